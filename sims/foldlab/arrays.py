@@ -1,0 +1,12 @@
+"""Names for the array types that recur."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int32]
+Data = Mapping[str, Any]  # what a study draws: datasets and splits
+Values = Mapping[str, Floats]  # what it keeps: named columns, with one number a replicate

@@ -1,0 +1,1 @@
+"""Exact answers, which stand beside the simulated ones."""

@@ -1,0 +1,29 @@
+"""Errors that the user can mend, and the wording that they share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and what would work."""
+
+
+class RunError(RuntimeError):
+    """A run that began and could not finish."""
+
+
+def flag(parameter: str) -> str:
+    """The command line's name for a parameter."""
+    return "--" + parameter.replace("_", "-")
+
+
+def refusal(parameter: str, value: object, reason: str) -> InputError:
+    name = f"{parameter} ({flag(parameter)})" if "_" in parameter else parameter
+    return InputError(f"{name} = {value if value != '' else repr(value)} is not allowed: {reason}.")
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    names = list(known)
+    nearest = get_close_matches(name.lower(), names, n=1, cutoff=0.4)
+    advice = f" Did you mean {nearest[0]}?" if nearest else ""
+    return InputError(f"unknown {kind} {name!r}.{advice} The choices are: {', '.join(names)}.")

@@ -1,0 +1,73 @@
+"""Checked parameters: one pydantic base class, with errors and help that state each range."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+
+from foldlab.errors import refusal, unknown
+
+BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
+
+
+class Parameters(BaseModel):
+    """A frozen set of named values, each with a type and a range."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Build from what a user typed, or raise `InputError`."""
+        for name in values:
+            if name not in cls.model_fields:
+                raise unknown("parameter", name, cls.model_fields)
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            if not first["loc"]:
+                raise
+            name = str(first["loc"][0])
+            allowed = cls.allowed(name)
+            reason = f"it must be {allowed}" if allowed else first["msg"]
+            raise refusal(name, values.get(name, "nothing"), reason) from None
+
+    @classmethod
+    def allowed(cls, name: str) -> str:
+        """A number's range in words; empty for other types."""
+        kind = cls._number_type(name)
+        if kind is None:
+            return ""
+        bounds = [
+            f"{words} {getattr(rule, key):,}"
+            for key, words in BOUNDS.items()
+            for rule in cls.model_fields[name].metadata
+            if hasattr(rule, key)
+        ]
+        return ", ".join(filter(None, ["a whole number" if kind is int else "a number", " and ".join(bounds)]))
+
+    @classmethod
+    def _number_type(cls, name: str) -> type | None:
+        annotation = cls.model_fields[name].annotation
+        return next((kind for kind in (int, float) if annotation is kind or kind in get_args(annotation)), None)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _read_number(cls, value: Any, info: ValidationInfo) -> Any:
+        kind = cls._number_type(info.field_name or "")
+        if kind and isinstance(value, bool):
+            raise ValueError("not a number")
+        if kind is int and isinstance(value, str) and "e" in value.lower():
+            with suppress(ValueError):
+                return float(value)  # as in --replicates 1e6
+        return value
+
+
+def show(value: object) -> str:
+    """A parameter's value as one would type it."""
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def describe(values: Mapping[str, object]) -> str:
+    return ", ".join(f"{name} = {show(value)}" for name, value in values.items())

@@ -1,0 +1,59 @@
+"""The random stream of the script in "Validation and overfitting", through the studies' own scoring.
+
+Only the order of the draws is the script's.
+"""
+
+import numpy as np
+
+from foldlab import measures, splits
+from foldlab.arrays import Floats, Ints
+from foldlab.measures import Estimate
+from foldlab.populations import TwoGaussians
+from foldlab.studies.nested_cv import NestedCV
+from foldlab.studies.risk_estimates import METHODS, RiskEstimates
+
+SCRIPT_SEED = 0
+CENTROID_DATASETS = 2000
+NEIGHBOUR_DATASETS = 200
+
+
+def replay(seed: int = SCRIPT_SEED) -> dict[str, Estimate]:
+    """The script's simulated numbers, unrounded, each with the Monte Carlo error of so short a run."""
+    rng = np.random.default_rng(seed)
+    return _replay_centroid(rng) | _replay_neighbours(rng)
+
+
+def _replay_centroid(rng: np.random.Generator) -> dict[str, Estimate]:
+    setting = RiskEstimates.parse({})
+    layout = setting.layout()
+    y = layout["y"]
+    x = np.empty((setting.n, setting.d, CENTROID_DATASETS))
+    for dataset in range(CENTROID_DATASETS):
+        noise = rng.standard_normal((setting.n, setting.d))
+        for own in (0, 1):
+            rows = rng.permutation(np.flatnonzero(y == own))
+            # Sorting by fold changes no score, and lines the rows up with the labels that a batch shares.
+            x[y == own, :, dataset] = noise[rows[np.argsort(np.arange(rows.size) % setting.folds)]]
+    x[:, 0] += TwoGaussians(setting.d, setting.shift).centre(y)[:, None]
+    summary = setting.summarise(setting.score({"x": x, **layout}))
+    errors = {f"{method}_{measure}": summary[method][measure] for method in METHODS for measure in ("bias", "spread")}
+    return errors | {"risk": summary["truth"]["mean"], "naive_se": summary["kfold"]["naive_se"]}
+
+
+def _replay_neighbours(rng: np.random.Generator) -> dict[str, Estimate]:
+    setting = NestedCV.parse({})
+    flat: list[Floats] = []
+    nested: list[Floats] = []
+    for _ in range(NEIGHBOUR_DATASETS):
+        x = rng.standard_normal((setting.n, setting.d))
+        y = rng.integers(0, 2, setting.n).astype(np.int32)
+        flat_folds, outer = (_deal(rng, setting.n, setting.folds) for _ in range(2))
+        inner = [_deal(rng, int((outer != fold).sum()), setting.inner_folds)[None] for fold in range(setting.folds)]
+        # The script gives flat its own folds, so each dataset is scored twice.
+        for scores, method, folds in ((flat, "flat", flat_folds), (nested, "nested", outer)):
+            scores.append(setting.score({"x": x[None], "y": y[None], "labels": splits.nest(folds, inner)})[method])
+    return {"flat": measures.mean(np.concatenate(flat)), "nested": measures.mean(np.concatenate(nested))}
+
+
+def _deal(rng: np.random.Generator, rows: int, folds: int) -> Ints:
+    return (rng.permutation(rows) % folds).astype(np.int32)

@@ -1,0 +1,94 @@
+"""One study's result: its summary rows, and the way back to single replicates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from foldlab.blocks import replicate_data
+from foldlab.errors import InputError, refusal, unknown
+from foldlab.findings import Finding
+from foldlab.parameters import describe
+from foldlab.plan import Request
+from foldlab.runner import gather, run_requests
+from foldlab.store import Store
+from foldlab.study import Simulation, Study
+from foldlab.workers import Workers
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ROW_COLUMNS = ("method", "measure", "value", "mcse", "replicates")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Result:
+    """What `foldlab.run` returns. It shows as a table in a notebook."""
+
+    requests: Sequence[Request]
+    seed: int
+    findings: dict[Study, Finding]
+    blocks: Path
+
+    @classmethod
+    def of(cls, requests: Sequence[Request], seed: int, blocks: Path, workers: Workers, progress: bool) -> Self:
+        """Run one study's requests."""
+        return cls(requests, seed, run_requests(requests, seed, blocks, workers, progress), blocks)
+
+    @property
+    def study(self) -> type[Study]:
+        return self.requests[0].study
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.study.model_fields, *ROW_COLUMNS]
+
+    def rows(self) -> list[tuple[Any, ...]]:
+        """The summary, one number a row, under `columns`."""
+        return [
+            (*dict(setting).values(), method, measure, *estimate)
+            for setting, finding in self.findings.items()
+            for method, own in finding.summary.items()
+            for measure, estimate in own.items()
+        ]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The rows of `summary.csv`, digit for digit."""
+        import pandas as pd
+
+        return pd.DataFrame(self.rows(), columns=self.columns)
+
+    def values(self, **where: Any) -> "pd.DataFrame":
+        """One setting's values, with a row for each replicate. In a sweep, name the setting: `values(n=40)`."""
+        import pandas as pd
+
+        setting, count = self._simulation(where)
+        store = Store(self.blocks, type(setting), self.seed)
+        ((_, values),) = gather({setting: count}, self.seed, store, Workers(), progress=False)
+        return pd.DataFrame(values).rename_axis("replicate")
+
+    def replicate(self, index: int, /, **where: Any) -> dict[str, Any]:
+        """The data and splits behind row `index` of `values(**where)`."""
+        setting, count = self._simulation(where)
+        if not isinstance(index, Integral) or not 0 <= index < count:
+            raise refusal("replicate", index, f"it must be a whole number from 0 to {count - 1:,}")
+        return replicate_data(setting, self.seed, int(index))
+
+    def _simulation(self, where: dict[str, Any]) -> tuple[Simulation, int]:
+        for name in where:
+            if name not in self.study.model_fields:
+                raise unknown("parameter", name, self.study.model_fields)
+        matches = [one for one in self.findings if all(getattr(one, name) == where[name] for name in where)]
+        if len(matches) != 1:
+            choices = describe({name: request.grid[name] for request in self.requests for name in request.grid})
+            raise InputError(f"{len(matches)} settings match; name one by its parameters, out of {choices}.")
+        if not isinstance(matches[0], Simulation):
+            raise InputError(f"{self.study.name} is exact, so it has no replicates.")
+        return matches[0], self.findings[matches[0]].replicates
+
+    def __repr__(self) -> str:
+        return str(self.to_frame().to_string(index=False, max_rows=120))
+
+    def _repr_html_(self) -> str:
+        return str(self.to_frame().to_html(index=False, max_rows=120))

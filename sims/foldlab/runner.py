@@ -1,0 +1,88 @@
+"""Runs requests: computes the blocks that are not saved, and summarises each setting."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from foldlab.arrays import Floats, Values
+from foldlab.blocks import blocks_of, compute, generator
+from foldlab.findings import Finding
+from foldlab.plan import Request, check_size
+from foldlab.store import Store
+from foldlab.study import Simulation, Study
+from foldlab.workers import Workers
+
+OVERSHOOT = 1.05  # aim past the projected count, or half of all runs would need one more round
+
+
+def run_requests(
+    requests: Sequence[Request], seed: int, blocks: Path, workers: Workers, progress: bool
+) -> dict[Study, Finding]:
+    """Findings for one study's requests. A setting that several share is run once, to satisfy them all."""
+    study = requests[0].study
+    if not issubclass(study, Simulation):
+        return {setting: _finding(setting, {}, seed) for request in requests for setting in request.settings}
+    wanted: dict[Simulation, int] = {}
+    precisions: dict[Simulation, float] = {}
+    for request in requests:
+        for setting in request.settings:
+            assert isinstance(setting, Simulation)
+            wanted[setting] = max(wanted.get(setting, 0), request.effort.first_round())
+            precisions[setting] = min(precisions.get(setting, math.inf), request.effort.precision or math.inf)
+    store = Store(blocks, study, seed)
+    findings: dict[Study, Finding] = {}
+    # Each round's size follows from the last round's digits alone, so the workers cannot change it.
+    while wanted:
+        more = {}
+        for setting, values in gather(wanted, seed, store, workers, progress):
+            finding = findings[setting] = _finding(setting, values, seed)
+            del values  # free them before the next setting's arrive
+            if (excess := finding.headline_error() / precisions[setting]) > 1:
+                more[setting] = math.ceil(finding.replicates * excess**2 * OVERSHOOT)
+        if more:
+            check_size(more.items(), "precision", min(precisions[setting] for setting in more))
+        wanted = more
+    return findings
+
+
+def gather(
+    wanted: Mapping[Simulation, int], seed: int, store: Store, workers: Workers, progress: bool
+) -> Iterator[tuple[Simulation, Values]]:
+    """Each setting's first replicates in turn, from saved blocks where there are any."""
+    from tqdm import tqdm
+
+    blocks = {setting: blocks_of(setting, seed, replicates) for setting, replicates in wanted.items()}
+    missing = dict.fromkeys(block for own in blocks.values() for block in own if not store.has(block))
+    total = sum(wanted.values())
+    saved = total - sum(block.replicates for block in missing)
+    name = next(iter(wanted)).name
+    with (
+        tqdm(desc=name, total=total, initial=saved, unit=" replicates", unit_scale=True, disable=not progress) as bar,
+        workers.computing(list(missing)) as computed,
+    ):
+        for setting, own in blocks.items():
+            values: dict[str, Floats] = {}
+            start = 0
+            for block in own:
+                if block in missing:
+                    part = next(computed)
+                    store.save(block, part)
+                    bar.update(block.replicates)
+                elif loaded := store.load(block):
+                    part = loaded
+                else:  # damaged
+                    part = compute(block)
+                    store.save(block, part)
+                values = values or {column: np.empty(wanted[setting]) for column in part}
+                for column in values:
+                    values[column][start : start + block.replicates] = part[column]
+                start += block.replicates
+            yield setting, values
+
+
+def _finding(setting: Study, values: Values, seed: int) -> Finding:
+    replicates = len(next(iter(values.values()), ()))
+    figure_data = setting.figure_data(values, generator(setting.name, seed, 0))
+    return Finding.rounded(setting, setting.summarise(values), figure_data, replicates)

@@ -1,0 +1,21 @@
+"""The built-in studies, in the order of the reference run.
+
+They import their kernels where they first need them, so that help and errors come at once.
+"""
+
+from foldlab.errors import unknown
+from foldlab.studies.empty_fold import EmptyFold
+from foldlab.studies.error_bar_of_test import ErrorBarOfTest
+from foldlab.studies.learning_curves import LearningCurves
+from foldlab.studies.nested_cv import NestedCV
+from foldlab.studies.risk_estimates import RiskEstimates
+from foldlab.study import Study
+
+_ALL: list[type[Study]] = [ErrorBarOfTest, EmptyFold, LearningCurves, RiskEstimates, NestedCV]
+STUDIES = {study.name: study for study in _ALL}
+
+
+def find_study(name: str) -> type[Study]:
+    if name not in STUDIES:
+        raise unknown("study", name, STUDIES)
+    return STUDIES[name]

@@ -1,0 +1,84 @@
+"""Where blocks are computed: local threads, local processes or a Dask cluster, all through joblib."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from foldlab.arrays import Values
+from foldlab.blocks import Block, compute
+from foldlab.errors import RunError, refusal
+from foldlab.plan import Options
+from foldlab.provenance import engine_digest
+
+CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Workers:
+    jobs: int | None = None
+    client: Any = None  # a Dask client, if there is a cluster
+
+    @contextmanager
+    def computing(self, blocks: Sequence[Block]) -> Iterator[Iterator[Values]]:
+        """The values of one study's blocks, in their order."""
+        if not blocks:
+            yield iter(())
+            return
+        from joblib import Parallel, cpu_count, delayed, parallel_config
+
+        backend: dict[str, Any] = {"n_jobs": min(self.jobs or cpu_count(), len(blocks))}
+        if self.client:
+            backend = {"backend": "dask", "client": self.client, "n_jobs": -1}
+        elif blocks[0].setting.releases_gil:
+            backend["backend"] = "threading"
+        else:
+            backend |= {"backend": "loky", "inner_max_num_threads": 1}
+        tasks = (delayed(_compute_with_same_code)(block, engine_digest()) for block in blocks)
+        with parallel_config(**backend), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", r"\d+ tasks", UserWarning)  # cancelled by Ctrl-C or an error
+            with closing(Parallel(return_as="generator", batch_size=1)(tasks)) as results:
+                yield results
+
+
+@contextmanager
+def start_workers(options: Options) -> Iterator[Workers]:
+    from threadpoolctl import threadpool_limits
+
+    with ExitStack() as stack:
+        client = _connect(stack, options.cluster) if options.cluster else None
+        stack.enter_context(threadpool_limits(1))
+        yield Workers(options.jobs, client)
+
+
+def _connect(stack: ExitStack, address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        reason = 'Dask is not installed; in foldlab\'s folder, run: python -m pip install ".[cluster]"'
+        raise refusal("cluster", address, reason) from None
+    try:
+        client = stack.enter_context(Client(address, timeout=CONNECT_SECONDS))
+    except (OSError, ValueError) as error:
+        raise refusal("cluster", address, f"no Dask scheduler answers there ({error})") from None
+    try:
+        client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+    except TimeoutError:
+        raise refusal("cluster", address, f"it has no workers; start one with: dask worker {address}") from None
+    try:
+        digests = client.run(engine_digest)
+    except ImportError:
+        raise refusal("cluster", address, "foldlab must be installed on the scheduler and every worker") from None
+    if set(digests.values()) != {engine_digest()}:
+        raise refusal("cluster", address, OTHER_CODE)
+    return client
+
+
+OTHER_CODE = "a worker has another version of foldlab, NumPy, SciPy or Numba; install the same on all and restart it"
+
+
+def _compute_with_same_code(block: Block, digest: str) -> Values:
+    if digest != engine_digest():  # a worker can join after the start
+        raise RunError(f"{OTHER_CODE}.")
+    return compute(block)
