@@ -1,0 +1,141 @@
+"""The claims ledger: what the sources print, against the replay and our best values."""
+
+import math
+import operator
+import tomllib
+from collections import Counter
+from collections.abc import Mapping
+from decimal import Decimal
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+
+from foldlab import Result
+from foldlab.measures import Estimate, exact
+from foldlab_analysis.rounding import rounded
+from foldlab_analysis.tables import Table, csv_text
+
+SOURCES = {"note": "Validation and overfitting"}
+COMPARISONS = {"<": operator.lt, ">": operator.gt}
+ARITHMETIC = {"-": operator.sub, "/": operator.truediv}
+
+
+class Claim(BaseModel):
+    """One entry of claims.toml, which explains these fields."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    id: str
+    source: str
+    claim: str
+    printed: str = ""
+    value: str = ""
+    replay: str = ""
+    holds: list[str] = []
+    remark: str = ""
+
+
+class Entry(NamedTuple):
+    claim: Claim
+    replayed: float | None
+    best: Estimate | None
+    verdict: str
+    reason: str
+
+
+def load_claims() -> list[Claim]:
+    document = tomllib.loads(files(__package__).joinpath("claims.toml").read_text(encoding="utf-8"))
+    return [Claim(id=key, source=source, **one) for source, own in document.items() for key, one in own.items()]
+
+
+def judge(claim: Claim, results: Mapping[str, Result], replayed: Mapping[str, Estimate]) -> Entry:
+    best = _evaluate(claim.value, results)
+    if claim.holds:
+        checks = [_inequality(text, results) for text in claim.holds]
+        verdict = "consistent" if all(holds for holds, _ in checks) else "differs"
+        return Entry(claim, None, best, verdict, " ".join(reason for _, reason in checks))
+    own_run = replayed[claim.replay] if claim.replay else best if not best.replicates else None
+    replay_value = own_run.value if own_run else None
+    printed = Decimal(claim.printed)
+    if own_run and Decimal(own_run.value).quantize(printed) == printed:
+        return Entry(claim, replay_value, best, "reproduced", "")
+    error = math.hypot(own_run.mcse if own_run else 0, best.mcse)
+    if not error:
+        return Entry(claim, replay_value, best, "differs", "The exact value does not round to the printed digits.")
+    distance = abs(float(printed) - best.value) / error
+    reason = f"The printed value is {distance:.1f} standard errors of {error:.2g} from ours."
+    return Entry(claim, replay_value, best, "consistent" if distance <= 2 else "differs", reason)
+
+
+def ledger_csv(entries: list[Entry]) -> str:
+    return csv_text(
+        ["id", "source", "claim", "printed", "replayed", "value", "mcse", "verdict", "reason"],
+        [
+            [
+                *(entry.claim.id, SOURCES[entry.claim.source], entry.claim.claim, entry.claim.printed),
+                None if entry.replayed is None else f"{entry.replayed:.12g}",
+                *((f"{entry.best.value:.12g}", f"{entry.best.mcse:.12g}") if entry.best else (None, None)),
+                *(entry.verdict, _explanation(entry)),
+            ]
+            for entry in entries
+        ],
+    )
+
+
+def ledger_tables(entries: list[Entry]) -> list[Table]:
+    return [
+        Table(
+            f'Claims in "{title}"',
+            ["Claim", "Printed", "Replayed", "Our value", "Verdict", "Why"],
+            [
+                [
+                    *(entry.claim.claim, entry.claim.printed),
+                    "" if entry.replayed is None else f"{entry.replayed:.5g}",
+                    rounded(entry.best) if entry.best else "",
+                    *(entry.verdict, _explanation(entry)),
+                ]
+                for entry in entries
+                if entry.claim.source == source
+            ],
+        )
+        for source, title in SOURCES.items()
+    ]
+
+
+def verdict_table(entries: list[Entry]) -> Table:
+    meanings = {
+        "reproduced": "the replay or an exact value rounds to the printed digits",
+        "consistent": "within two standard errors of the source's own run, or its inequality holds",
+        "differs": "neither; the ledger says why",
+    }
+    counts = Counter(entry.verdict for entry in entries)
+    rows = [[verdict, str(counts[verdict]), meaning] for verdict, meaning in meanings.items()]
+    return Table("Verdicts on the sources' claims", ["Verdict", "Claims", "Meaning"], rows)
+
+
+def _explanation(entry: Entry) -> str:
+    return " ".join(filter(None, [entry.claim.remark, entry.reason]))
+
+
+def _inequality(text: str, results: Mapping[str, Result]) -> tuple[bool, str]:
+    sign = next(sign for sign in COMPARISONS if f" {sign} " in text)
+    left, right = (_evaluate(side, results) for side in text.split(f" {sign} "))
+    holds = bool(COMPARISONS[sign](left.value, right.value))
+    return holds, f"{'Holds' if holds else 'Fails'}: {rounded(left)} {sign} {rounded(right)}."
+
+
+def _evaluate(text: str, results: Mapping[str, Result]) -> Estimate:
+    """A number, a summary row, or the difference or ratio of two exact ones."""
+    for sign, combine in ARITHMETIC.items():
+        if f" {sign} " in text:
+            left, right = (_evaluate(side, results) for side in text.split(f" {sign} "))
+            if left.replicates or right.replicates:
+                raise ValueError(f"{text!r} needs a paired Monte Carlo error, so its study must report it")
+            return exact(combine(left.value, right.value))
+    if " " not in text:
+        return exact(float(text))
+    study, method, measure, *changes = text.split()
+    result = results[study]
+    changed: dict[str, Any] = dict(change.split("=") for change in changes)
+    return result.findings[result.study.parse(changed)].summary[method][measure]

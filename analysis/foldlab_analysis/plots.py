@@ -1,0 +1,89 @@
+"""The one style of all figures, and their files."""
+
+import io
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours. Markers and dashes differ too, so that greyscale loses nothing.
+BLUE, ORANGE, GREEN, PINK, SKY, YELLOW = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00"
+INK, GREY, PALE = "#222222", "#777777", "#E2E2E2"
+LINES: list[dict[str, Any]] = [
+    {"color": ORANGE, "marker": "s", "linestyle": (0, (5, 2))},
+    {"color": BLUE, "marker": "o", "linestyle": "-"},
+    {"color": GREEN, "marker": "^", "linestyle": (0, (6, 1.5, 1, 1.5))},
+    {"color": PINK, "marker": "D", "linestyle": (0, (1, 1))},
+    {"color": YELLOW, "marker": "v", "linestyle": (0, (3, 1))},
+    {"color": SKY, "marker": "P", "linestyle": (0, (8, 2))},
+]
+STYLE = {
+    "font.size": 10,
+    "axes.titlesize": "medium",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "figure.constrained_layout.use": True,
+    "figure.titlesize": "medium",
+    "legend.frameon": False,
+    "legend.handlelength": 2.8,
+    "lines.linewidth": 1.6,
+    "lines.markersize": 4.5,
+    "savefig.dpi": 150,
+    "text.parse_math": False,
+    "svg.hashsalt": "foldlab",
+    "pdf.fonttype": 42,
+}
+NO_DATES: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+
+
+class NotebookFigure(Figure):
+    """Shows itself in a notebook, which a figure made without pyplot does not."""
+
+    def _repr_png_(self) -> bytes:
+        return _saved(self, "png")
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure that has not been drawn yet."""
+
+    name: str
+    title: str
+    caption: str
+    size: tuple[float, float]  # inches
+    draw: Callable[[Figure], None]
+
+    def figure(self) -> Figure:
+        with _styled():
+            figure = NotebookFigure(figsize=self.size)
+            self.draw(figure)
+        return figure
+
+    def file(self, suffix: str) -> bytes:
+        """Saving moves a figure's layout a little, so each file gets a fresh one."""
+        return _saved(self.figure(), suffix)
+
+
+def legend_below(figure: Figure, *axes: Axes) -> None:
+    """One legend for these panels, where it cannot hide data."""
+    entries = {label: line for one in axes for line, label in zip(*one.get_legend_handles_labels(), strict=True)}
+    longest = max(map(len, entries))
+    columns = max(1, min(len(entries), int(figure.get_figwidth() * 13 / (longest + 8))))
+    columns = -(-len(entries) // -(-len(entries) // columns))  # as many rows, evenly filled
+    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
+
+
+def _styled() -> AbstractContextManager[None]:
+    return matplotlib.style.context(["default", STYLE])
+
+
+def _saved(figure: Figure, suffix: str) -> bytes:
+    content = io.BytesIO()
+    with _styled():
+        figure.savefig(content, format=suffix, metadata=NO_DATES[suffix])
+    return content.getvalue()

@@ -1,0 +1,72 @@
+"""A result's tables and figures."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from foldlab import Result
+from foldlab.parameters import describe, show
+from foldlab.plan import Request
+from foldlab_analysis.plots import Plot
+from foldlab_analysis.rounding import rounded
+from foldlab_analysis.sweeps import sweep_plots
+from foldlab_analysis.tables import Table
+from foldlab_analysis.view import Columns, View
+from foldlab_analysis.views import VIEWS
+
+
+def view_of(result: Result) -> View:
+    return VIEWS.get(result.study) or View.plain(result)
+
+
+def tables_of(result: Result, request: Request) -> list[Table]:
+    view = view_of(result)
+    layouts = view.tables[:1] if request.swept else view.tables
+    return [*(_table(result, request, columns) for columns in layouts), *(() if request.swept else view.fixed_tables)]
+
+
+def plots_of(result: Result) -> list[Plot]:
+    """Every figure, each under a name of its own."""
+    seen: Counter[str] = Counter()
+    plots = []
+    for plot in _plots(result):
+        seen[plot.name] += 1
+        plots.append(plot if seen[plot.name] == 1 else replace(plot, name=f"{plot.name}_{seen[plot.name]}"))
+    return plots
+
+
+def _plots(result: Result) -> Iterator[Plot]:
+    view = view_of(result)
+    for request in result.requests:
+        if request.swept:
+            yield from sweep_plots(result, request, view)
+        else:
+            for plot in view.setting_plots(result.findings[request.settings[0]]):
+                yield replace(plot, caption=f"{plot.caption} Setting: {describe(request.fixed)}.")
+    yield from view.result_plots(result)
+
+
+def _table(result: Result, request: Request, columns: Columns) -> Table:
+    findings = [result.findings[setting] for setting in request.settings]
+    measures = [
+        measure
+        for measure in columns.measures
+        if any(finding.get(method, measure) for finding in findings for method in columns.methods)
+    ]
+    named = len(columns.methods) > 1
+    rows = [
+        [
+            *(show(getattr(finding.setting, name)) for name in request.swept),
+            *([label] if named else []),
+            *(rounded(found) if (found := finding.get(method, measure)) else "" for measure in measures),
+        ]
+        for finding in findings
+        for method, label in columns.methods.items()
+    ]
+    header = [*request.swept, *(["Method"] if named else []), *(columns.measures[measure] for measure in measures)]
+    counts = sorted({finding.replicates for finding in findings})
+    extent = f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"
+    basis = f"{extent} replicates, seed {result.seed}; ± is one Monte Carlo standard error." if counts[0] else "Exact."
+    setting = f"Setting: {describe(request.fixed)}." if request.fixed else ""
+    title = columns.title + (f", by {' and '.join(request.swept)}" if request.swept else "")
+    return Table(title, header, rows, " ".join(filter(None, [setting, basis, columns.note, *request.left_out])))

@@ -1,0 +1,140 @@
+"""Any study's headline measures against a swept parameter."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, NullLocator
+
+from foldlab import Result
+from foldlab.findings import Finding
+from foldlab.parameters import describe, show
+from foldlab.plan import Request
+from foldlab_analysis.plots import GREY, INK, LINES, Plot, legend_below
+from foldlab_analysis.rounding import rounded
+from foldlab_analysis.view import Chart, View
+
+MAX_PANELS = 4
+MAX_FIGURES = 12
+MAX_MARKED_POINTS = 25
+
+Panels = dict[str, list[Finding]]  # by title
+
+
+def sweep_plots(result: Result, request: Request, view: View) -> Iterator[Plot]:
+    """The first swept parameter is the x axis, unless a later one alone has too many values for panels."""
+    x, *others = sorted(request.swept, key=lambda name: len(request.grid[name]) <= MAX_PANELS)
+    panels: Panels = {}
+    for setting in request.settings:
+        title = describe({name: getattr(setting, name) for name in others})
+        panels.setdefault(title, []).append(result.findings[setting])
+    titles = list(panels)
+    pages = [titles[start : start + MAX_PANELS] for start in range(0, len(titles), MAX_PANELS)]
+    for number, page in enumerate(pages[:MAX_FIGURES], start=1):
+        shown = {title: panels[title] for title in page}
+        caption = _caption(request, view, x, shown)
+        if len(pages) > MAX_FIGURES:
+            caption += f" Only the first {MAX_FIGURES * MAX_PANELS} of {len(panels)} panels are drawn."
+        name = view.sweep_names.get(x, f"by-{x.replace('_', '-')}") + (f"-{number}" if len(pages) > 1 else "")
+        rows, columns = _shape(view.charts, shown)
+        size = (max(6.4, 3.2 * columns + 1.2), 2.9 * rows + 1.0)
+        title = f"{view.tables[0].title}, by {x}"
+        yield Plot(name, title, caption, size, partial(_draw, charts=view.charts, x=x, panels=shown))
+
+
+def scale_x(axes: Axes, values: Sequence[Any]) -> None:
+    """A log scale for values that grow by factors, and ticks that a parameter can take."""
+    if not all(isinstance(value, int | float) for value in values):
+        return
+    ordered = np.unique(values)
+    if ordered.size > 2 and ordered[0] > 0 and np.median(ordered) < ordered[0] + 0.3 * np.ptp(ordered):
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_locator(NullLocator())
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if ordered[-1] < 300 * ordered[0] else (1,)))
+        places = np.log(ordered)
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=ordered.dtype.kind == "i", steps=[1, 2, 5, 10]))
+        places = ordered
+    if ordered.size > 1 and np.diff(places).min() > 0.022 * max(4, len(show(ordered[-1].item()))) * np.ptp(places):
+        axes.set_xticks(ordered)
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.10g}"))
+
+
+def log_y(axes: Axes, decades: float) -> None:
+    axes.set_yscale("log")
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 3 else (1,), numticks=12))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axes.yaxis.set_minor_formatter(NullFormatter())
+
+
+def _shape(charts: Sequence[Chart], panels: Panels) -> tuple[int, int]:
+    return (1, len(charts)) if len(panels) == 1 else (len(charts), len(panels))
+
+
+def _caption(request: Request, view: View, x: str, panels: Panels) -> str:
+    title, findings = next(iter(panels.items()))
+    ends = _in_order(findings, x)
+    chart = view.charts[-1]
+    moves = [
+        f"{label} from {rounded(start)} to {rounded(end)}"
+        for label, line in chart.lines.items()
+        if (start := ends[0].get(*line)) and (end := ends[-1].get(*line))
+    ]
+    span = f"as {x} goes from {show(getattr(ends[0].setting, x))} to {show(getattr(ends[-1].setting, x))}"
+    sentences = [view.hint, f"{chart.label}{f' at {title}' if title else ''}, {span}: {'; '.join(moves)}."]
+    if ends[0].replicates:
+        sentences.append("Bands reach two Monte Carlo errors each way.")
+    if request.fixed:
+        sentences.append(f"Fixed: {describe(request.fixed)}.")
+    return " ".join(filter(None, sentences))
+
+
+def _in_order(findings: list[Finding], x: str) -> list[Finding]:
+    numeric = all(isinstance(getattr(finding.setting, x), int | float) for finding in findings)
+    return sorted(findings, key=lambda finding: getattr(finding.setting, x)) if numeric else findings
+
+
+def _draw(figure: Figure, charts: Sequence[Chart], x: str, panels: Panels) -> None:
+    grid = figure.subplots(*_shape(charts, panels), squeeze=False, sharey="row" if len(panels) > 1 else False)
+    description = type(next(iter(panels.values()))[0].setting).model_fields[x].description
+    styles: dict[str, dict[str, Any]] = {}
+    for chart, row in zip(charts, grid.reshape(len(charts), len(panels)), strict=True):
+        for label in chart.lines:
+            styles.setdefault(label, LINES[len(styles) % len(LINES)])
+        for axes, (title, findings) in zip(row, panels.items(), strict=True):
+            _draw_chart(axes, chart, x, _in_order(findings, x), styles)
+            axes.set_title(title.replace(", ", ",\n") if len(title) > 34 else title)
+            axes.set_xlabel(f"{description.capitalize()} ({x})" if description and description != x else x.capitalize())
+        row[0].set_ylabel(chart.label)
+        high = max(axes.dataLim.intervaly.max() for axes in row)
+        low = min(axes.dataLim.intervaly.min() for axes in row)
+        if chart.log and low > 0 and high > 50 * low:
+            log_y(row[0], np.log10(high / low))
+    legend_below(figure, *grid.flat)
+
+
+def _draw_chart(axes: Axes, chart: Chart, x: str, findings: list[Finding], styles: dict[str, dict[str, Any]]) -> None:
+    def points(method: str, measure: str) -> tuple[list[Any], Any]:
+        known = [(place, found) for place, one in placed if (found := one.get(method, measure))]
+        return [place for place, _ in known], np.array([found for _, found in known]).reshape(-1, 3).T
+
+    values = [getattr(finding.setting, x) for finding in findings]
+    places = [value if type(value) in (int, float) else str(value) for value in values]
+    placed = list(zip(places, findings, strict=True))
+    for label, (method, measure) in chart.lines.items():
+        at, (value, mcse, _) = points(method, measure)
+        style: dict[str, Any] = styles[label] | ({"marker": ""} if len(at) > MAX_MARKED_POINTS else {})
+        axes.plot(at, value, label=label, **style)
+        if mcse.any():
+            axes.fill_between(at, value - 2 * mcse, value + 2 * mcse, color=style["color"], alpha=0.22, linewidth=0)
+    for method, measure in chart.lines.values():
+        at, (value, _, _) = points(method, f"exact_{measure}")
+        if len(at) == len(places):
+            axes.plot(at, value, color=INK, linewidth=0.6, label="exact", zorder=3)
+    if chart.level:
+        names, levels = zip(*map(chart.level, findings), strict=True)
+        axes.plot(places, levels, color=GREY, linewidth=0.9, linestyle=":", label=names[0], zorder=1)
+    scale_x(axes, places)

@@ -1,0 +1,56 @@
+"""How a study is shown. A study without a view of its own gets `View.plain`."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+from foldlab import Result
+from foldlab.findings import Finding
+from foldlab_analysis.plots import Plot
+from foldlab_analysis.tables import Table
+
+
+@dataclass(frozen=True)
+class Chart:
+    """One y axis of a sweep's figure."""
+
+    label: str
+    lines: Mapping[str, tuple[str, str]]  # (method, measure) by legend entry
+    level: Callable[[Finding], tuple[str, float]] | None = None  # a named value to judge the lines by
+    log: bool = False  # whether values that span decades get a log scale
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A table with a row for each setting and method."""
+
+    title: str
+    methods: Mapping[str, str]  # labels by name
+    measures: Mapping[str, str]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class View:
+    tables: Sequence[Columns]  # a sweep shows only the first
+    charts: Sequence[Chart]
+    hint: str = ""  # what to look for in a sweep; it must hold at any setting
+    setting_plots: Callable[[Finding], Iterable[Plot]] = lambda finding: ()
+    result_plots: Callable[[Result], Iterable[Plot]] = lambda result: ()
+    fixed_tables: Sequence[Table] = ()
+    sweep_names: Mapping[str, str] = field(default_factory=dict)  # file names by x axis, in place of by-<parameter>
+
+    @classmethod
+    def plain(cls, result: Result) -> Self:
+        summary = next(iter(result.findings.values())).summary
+        methods = {method: method for method in summary}
+        measures = {measure: measure for own in summary.values() for measure in own}
+        charts = [
+            Chart(measure, lines_of({name: name for name in methods if measure in summary[name]}, measure))
+            for measure in result.study.headline
+        ]
+        return cls([Columns(result.study.name, methods, measures)], charts)
+
+
+def lines_of(methods: Mapping[str, str], measure: str) -> dict[str, tuple[str, str]]:
+    return {label: (method, measure) for method, label in methods.items()}

@@ -1,0 +1,86 @@
+"""Tables and figures of nested-cv."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from foldlab.findings import Finding
+from foldlab_analysis.diagrams import ASIDE, SCORED, TRAINED, draw_rounds, role_legend, rounds_of
+from foldlab_analysis.distributions import bulk, draw_histogram
+from foldlab_analysis.plots import INK, LINES, Plot, legend_below
+from foldlab_analysis.rounding import rounded
+from foldlab_analysis.view import Chart, Columns, View, lines_of
+
+METHODS = {"flat": "flat", "nested": "nested", "truth": "true accuracy"}
+
+
+def _plots(finding: Finding) -> Iterator[Plot]:
+    flat, nested, truth = (rounded(finding.summary[method]["mean"]) for method in METHODS)
+    yield Plot(
+        "flat-against-nested",
+        "Flat against nested cross-validation",
+        f"Flat reports the best of the candidates' scores and averages {flat}. Nested scores the choice on rows that "
+        f"had no part in it and averages {nested}. The chosen model's true accuracy averages {truth}.",
+        (6.8, 4.0),
+        partial(_draw_scores, finding=finding),
+    )
+    yield Plot(
+        "folds",
+        "K-fold and nested folds",
+        "The first dataset's own splits. On the left, each row is scored in just one round. On the right, round 1 "
+        "sets its fold aside and splits the other rows again to choose k; only then is that fold scored.",
+        (9.0, 3.4),
+        partial(_draw_folds, finding=finding),
+    )
+
+
+def _draw_scores(figure: Figure, finding: Finding) -> None:
+    axes = figure.subplots()
+    scores = finding.figure_data["scores"]
+    for style, method in zip(LINES, ("flat", "nested"), strict=False):
+        label = f"{method}: mean {rounded(finding.summary[method]['mean'])}"
+        draw_histogram(axes, scores[method], style["color"], label, linestyle=style["linestyle"])
+    truth = finding.summary["truth"]["mean"]
+    axes.axvline(truth.value, color=INK, linewidth=1.2, label=f"true accuracy: {rounded(truth)}")
+    axes.set(xlabel="Reported accuracy", ylabel="Share of datasets (%)", xlim=bulk(*scores.values()))
+    legend_below(figure, axes)
+
+
+def _draw_folds(figure: Figure, finding: Finding) -> None:
+    left, right = figure.subplots(1, 2)
+    outer, inner = (np.array(finding.figure_data["folds"][loop]) for loop in ("outer", "inner"))
+    draw_rounds(left, rounds_of(outer, "round"), f"{outer.max() + 1}-fold cross-validation")
+    rounds = rounds_of(inner, "inner") | {"refit": np.where(outer == 0, SCORED, TRAINED)}
+    draw_rounds(right, rounds, "Nested: inside round 1")
+    role_legend(figure, TRAINED, SCORED, ASIDE)
+
+
+VIEW = View(
+    tables=[
+        Columns(
+            "Flat against nested cross-validation",
+            METHODS | {"flat-nested": "flat minus nested"},
+            {
+                "mean": "Mean",
+                "exact_mean": "Exact mean",
+                "sd": "Standard deviation",
+                "bias": "Bias",
+                "spread": "Spread",
+            },
+            "Scores are accuracies. Bias and spread are the mean and standard deviation of the score minus the true "
+            "accuracy of the model that is refitted on all rows with flat's k.",
+        ),
+        Columns(
+            "What the choice costs",
+            {"flat": "flat", "nested": "nested"},
+            {"fits_per_candidate": "Fits a candidate", "fits": "Fits in all", "disagreement": "Folds disagree on k"},
+            "The last column is the share of datasets whose outer folds do not all choose the same k. "
+            "The final model's own fits are not counted.",
+        ),
+    ],
+    charts=[Chart("Mean accuracy", lines_of(METHODS, "mean"))],
+    hint="The height of flat above the true accuracy is what choosing and reporting on the same folds adds.",
+    setting_plots=_plots,
+)
