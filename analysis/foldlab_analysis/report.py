@@ -8,7 +8,6 @@ from typing import Any
 from foldlab import Result
 from foldlab.findings import DIGITS
 from foldlab.measures import Estimate
-from foldlab.parameters import show
 from foldlab_analysis import claims, overview
 from foldlab_analysis.plots import Plot
 from foldlab_analysis.sections import plots_of, tables_of
@@ -25,7 +24,7 @@ class Report:
         name, plots = result.study.name, plots_of(result)
         tables = [tables_of(result, request) for request in result.requests]
         self.printed += [table for own in (tables if print_sweeps else tables[:1]) for table in own]
-        self._add(f"{name}/summary.csv", csv_text(result.columns, ([*map(show, row)] for row in result.rows())))
+        self._add(f"{name}/summary.csv", csv_text(result.columns, result.rows()))
         self._add(f"{name}/figure_data.json", _figure_data(result))
         self.files |= {f"{name}/{plot.name}.{suffix}": plot.file(suffix) for plot in plots for suffix in self.formats}
         parts = [table.markdown() for own in tables for table in own] + self._shown(plots, "")

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -50,8 +51,9 @@ def _requests(document: dict[str, Any], override: Effort) -> list[Request]:
 
 def _request(run: dict[str, Any], shared: Mapping[str, Any], override: Effort) -> Request:
     if "study" not in run:
-        found = ", ".join(run) or "no key"
-        raise InputError(f'it needs a line such as study = "risk-estimates", and has only {found}.')
+        for key in get_close_matches("study", run, n=1):
+            raise unknown("key", key, ["study"])
+        raise InputError('it needs a line such as study = "risk-estimates".')
     if "seed" in run:
         raise InputError("seed belongs at the top of the file, above the first [[run]]: all runs share it.")
     for key in ("jobs", "cluster", "out", "formats"):

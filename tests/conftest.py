@@ -1,0 +1,26 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from foldlab_analysis.cli import main
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command line in this process, and return its standard output, or its errors if it must fail."""
+
+    def call(line, status=0):
+        assert main(line.split()) == status, capsys.readouterr().err
+        captured = capsys.readouterr()
+        return captured.err if status else captured.out
+
+    return call

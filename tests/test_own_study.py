@@ -1,0 +1,77 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import foldlab
+from foldlab.errors import RunError
+from foldlab_analysis import figures
+from helpers import ENVIRONMENT, ROOT, run, saved_blocks
+
+SCALE = 1.0
+
+
+class Mean(foldlab.Simulation):
+    name = "mean"
+    headline = ("spread",)
+    n: int = 4
+    label: str = "a"
+
+    def draw(self, rng):
+        return {"x": SCALE * rng.standard_normal(self.n)}
+
+    def score(self, data):
+        return {"average": data["x"].mean(), "truth": 0.0}
+
+
+def run_script(code):
+    Path("mine.py").write_text(code, encoding="utf-8")
+    subprocess.run([sys.executable, "mine.py"], env=ENVIRONMENT, check=True)
+
+
+def test_the_docs_page_runs_and_resumes():
+    code = re.search("```python\n(.*?)```", (ROOT / "docs/own-study.md").read_text(encoding="utf-8"), re.S)[1]
+    assert len(code.splitlines()) < 40
+    run_script(code + "result.to_frame().to_csv('frame.csv')")
+    bias = pd.read_csv("frame.csv").query("measure == 'bias'").set_index("method")
+    assert (bias.loc["train", "value"] < -4 * bias.loc["train", "mcse"]).all()
+    assert (bias.loc["kfold", "value"] > bias.loc["train", "value"].max()).all()
+    assert Path("by-n.png").stat().st_size > 10_000
+    before = saved_blocks("runs")
+    run_script(code + "result.to_frame().to_csv('frame.csv')")
+    assert before
+    assert saved_blocks("runs") == before
+
+
+def test_the_runner_gives_a_known_spread_in_any_number_of_processes():
+    one, two = (run(Mean, n=[4, 16], precision=0.01, jobs=jobs) for jobs in (1, 2))
+    assert one.rows() == two.rows()
+    spread = one.to_frame().query("measure == 'spread'")
+    assert (abs(spread["value"] - spread["n"] ** -0.5) < 4 * spread["mcse"]).all()
+    assert one.replicate(123, n=4)["x"].mean() == one.values(n=4)["average"][123]
+
+
+def test_a_changed_global_reuses_nothing(monkeypatch):
+    before = run(Mean, jobs=1, blocks="blocks").values()
+    monkeypatch.setitem(globals(), "SCALE", 2.0)
+    assert run(Mean, jobs=1, blocks="blocks").values().equals(2 * before)
+
+
+def test_words_can_be_swept_and_stay_text():
+    (figure,) = figures(run(Mean, label=["$x_$", "b"], jobs=1)).values()
+    assert figure._repr_png_().startswith(b"\x89PNG")
+    assert [label.get_text() for label in figure.axes[0].get_xticklabels()] == ["$x_$", "b"]
+
+
+@pytest.mark.parametrize(("value", "message"), [(np.nan, "gave nan for 'x' in replicate 0"), ([1, 2], "one number")])
+def test_a_bad_score_stops_the_run(value, message):
+    class Broken(Mean):
+        def score(self, data):
+            return {"x": value}
+
+    with pytest.raises(RunError, match=message):
+        run(Broken, jobs=1)
