@@ -21,6 +21,8 @@ from helpers import run
         (Estimate(0.0, 0.0, 9), "0 ± 0"),
         (exact(0.2094453), "0.209445"),
         (exact(1234567), "1234567"),
+        (exact(1.283485e-10), "1.28e-10"),
+        (exact(3e-20), "about 0"),
     ],
 )
 def test_numbers_keep_only_the_digits_that_their_error_supports(estimate, text):

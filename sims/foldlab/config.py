@@ -33,7 +33,7 @@ def _requests(document: dict[str, Any], override: Effort) -> list[Request]:
     for key in document:
         if key not in TOP_LEVEL_KEYS:
             raise InputError(f"{unknown('key', key, TOP_LEVEL_KEYS)} A study and its parameters go under [[run]].")
-    if document.get("format", FORMAT) != FORMAT:
+    if str(document.get("format", FORMAT)) != str(FORMAT):
         raise refusal("format", document["format"], f"this foldlab reads format {FORMAT}")
     runs = document.get("run")
     if not runs or not isinstance(runs, list) or not all(isinstance(run, dict) for run in runs):

@@ -62,4 +62,5 @@ def _poisson(rate: float) -> tuple[Floats, Floats]:
     points = np.arange(max(0, int(rate - 10 * width)), rate + 10 * width + 20, max(1, int(width / 3)), dtype=float)
     logs = xlogy(points, rate) - gammaln(points + 1)
     weights = np.exp(logs - logs.max())
-    return points, weights / weights.sum()
+    kept = weights > 1e-16
+    return points[kept], weights[kept] / weights.sum()

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from foldlab import estimators, measures, splits
 from foldlab.arrays import Data, Floats, Ints, Values
+from foldlab.batches import lanes_for
 from foldlab.closed_forms.centroid import full_fit_error, held_out_error
 from foldlab.errors import refusal
 from foldlab.histograms import histogram
@@ -18,7 +19,6 @@ from foldlab.study import Simulation, Summary
 
 METHODS = ("train", "holdout", "kfold", "loo")
 MAX_CELLS = 5_000_000
-CELLS_IN_BATCH = 400_000
 
 
 class RiskEstimates(Simulation):
@@ -58,7 +58,7 @@ class RiskEstimates(Simulation):
             )
 
     def batch_size(self) -> int:
-        return min(1024, max(8, CELLS_IN_BATCH // (self.n * self.d) // 32 * 32))
+        return lanes_for(self.n * self.d)
 
     def seconds_per_replicate(self) -> float:
         return 4e-9 * self.n * (self.d + 2)

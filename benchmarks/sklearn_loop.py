@@ -1,0 +1,22 @@
+"""One replicate of each study, as scikit-learn's own tools would have it."""
+
+import numpy as np
+from sklearn.model_selection import GridSearchCV, KFold, LeaveOneOut, StratifiedShuffleSplit, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
+
+
+def risk_estimates(setting, rng):
+    y = setting.layout()["y"]
+    x = rng.standard_normal((setting.n, setting.d))
+    x[:, 0] += setting.shift * (2 * y - 1)
+    NearestCentroid().fit(x, y).score(x, y)
+    for cv in (StratifiedShuffleSplit(1, test_size=setting.holdout, random_state=0), setting.folds, LeaveOneOut()):
+        cross_val_score(NearestCentroid(), x, y, cv=cv)
+
+
+def nested_cv(setting, rng):
+    x, y = rng.standard_normal((setting.n, setting.d)), rng.integers(0, 2, setting.n)
+    grid = {"n_neighbors": np.arange(1, setting.max_k + 1, 2)}
+    GridSearchCV(KNeighborsClassifier(), grid, cv=KFold(setting.folds)).fit(x, y)
+    search = GridSearchCV(KNeighborsClassifier(), grid, cv=KFold(setting.inner_folds))
+    cross_val_score(search, x, y, cv=KFold(setting.folds))

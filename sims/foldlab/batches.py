@@ -1,0 +1,14 @@
+"""How many replicates to draw at once."""
+
+CACHED_CELLS = 400_000  # about what a core's cache serves at full speed
+SHORT_LOOP_CELLS = 2_000_000  # a loop over few replicates costs more than leaving the cache
+
+
+def lanes_for(cells: int) -> int:
+    """The batch size for kernels whose inner loops run along replicates of so many cells each.
+
+    The large sizes divide round numbers of replicates, so that none are drawn in vain.
+    """
+    fitting = [size for size in (1000, 500, 200) if size * cells <= CACHED_CELLS]
+    fitting += [size for size in (128, 64, 32, 16) if size * cells <= SHORT_LOOP_CELLS]
+    return max(fitting, default=8)
