@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+import batched_error_bars
 import batched_numpy
 import foldlab
 import sklearn_loop
@@ -14,6 +15,7 @@ from foldlab.studies import STUDIES
 SETTINGS = {
     "risk-estimates": [{}, {"n": 14, "d": 3}, {"n": 300, "d": 70, "folds": 10}],
     "nested-cv": [{}, {"n": 30, "d": 3, "max_k": 9}, {"n": 600, "d": 80}],
+    "error-bars": [{}, {"n": 16, "d": 3}, {"n": 150, "d": 40}, {"model": "ols", "n": 100}, {"model": "ols", "d": 4}],
 }
 BATCHES = (1, 4, 16, 64, 256, 1024)  # NumPy gets the best of these
 SECONDS = 0.3
@@ -37,6 +39,8 @@ def check_same_answers(setting, score):
     expected = setting.score(data)
     if setting.name == "risk-estimates":
         data["x"] = np.moveaxis(data["x"], 2, 0)
+    elif setting.name == "error-bars":
+        data = batched_error_bars.from_foldlab(setting, data)
     for name, values in score(setting, **data).items():
         np.testing.assert_allclose(values, expected[name], atol=1e-9, err_msg=name)
 
@@ -44,7 +48,8 @@ def check_same_answers(setting, score):
 def compare(study, parameters):
     setting, rng = STUDIES[study].parse(parameters), np.random.Generator(np.random.SFC64(0))
     name = study.replace("-", "_")
-    draw, score = getattr(batched_numpy, f"draw_{name}"), getattr(batched_numpy, name)
+    rival = batched_error_bars if study == "error-bars" else batched_numpy
+    draw, score = getattr(rival, f"draw_{name}"), getattr(rival, name)
     check_same_answers(setting, score)
     count = int(1 / setting.seconds_per_replicate())
     ours = seconds_each(partial(foldlab.run, study, replicates=count, jobs=1, progress=False, **parameters), count)
@@ -52,9 +57,10 @@ def compare(study, parameters):
     numpy = min(
         seconds_each(lambda batch=batch: score(setting, **draw(setting, rng, batch)), batch) for batch in batches
     )
-    loop = seconds_each(partial(getattr(sklearn_loop, name), setting, rng))
+    loop = getattr(sklearn_loop, name, None)
+    against_loop = f"{seconds_each(partial(loop, setting, rng)) / ours:,.0f}" if loop else ""
     label = ", ".join(f"{key} {value}" for key, value in parameters.items()) or "default"
-    print(f"| {study} | {label} | {ours * 1e6:,.1f} | {numpy / ours:.1f} | {loop / ours:,.0f} |", flush=True)
+    print(f"| {study} | {label} | {ours * 1e6:,.1f} | {numpy / ours:.1f} | {against_loop} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,10 @@ import sys
 import time
 from pathlib import Path
 
+from hypothesis import reject
+
 import foldlab
+from foldlab.errors import InputError
 
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = os.environ | {"PYTHONPATH": os.pathsep.join(str(ROOT / folder) for folder in ("sims", "analysis"))}
@@ -17,6 +20,14 @@ def run(study, **options):
 def summary(study, **options):
     (finding,) = run(study, **options).findings.values()
     return finding.summary
+
+
+def run_if_valid(study, **options):
+    """For property tests, which draw settings that may not exist."""
+    try:
+        return run(study, **options)
+    except InputError:
+        reject()
 
 
 def agrees(estimate, expected, its_error=0.0):

@@ -5,7 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers import run, saved_blocks
+from foldlab import Simulation
+from foldlab.blocks import block_size
+from foldlab.studies import STUDIES
+from helpers import agrees, run, saved_blocks, summary
 
 SMALL = {"risk-estimates": {"replicates": 70_000}, "nested-cv": {"replicates": 7000}}  # three blocks each
 
@@ -53,8 +56,29 @@ def test_precision_is_reached_with_the_same_digits_for_any_workers():
     assert one.values(n=80).equals(run("risk-estimates", n=80, replicates=counts[80]).values())
 
 
-def test_precision_does_not_trust_a_first_round_without_errors():
-    assert len(run("risk-estimates", shift=8, precision=0.0001).values()) == 20_000
+def test_precision_is_not_fooled_by_errors_too_rare_to_have_come_up():
+    setting = {"n": 10, "d": 1, "shift": 3.7}
+    known = summary("risk-estimates", replicates=2_000_000, seed=99, **setting)["holdout"]["spread"]
+    for seed in range(8):
+        found = summary("risk-estimates", precision=0.002, seed=seed, **setting)["holdout"]["spread"]
+        assert agrees(found, known.value, known.mcse)
+
+
+def test_a_setting_is_found_despite_rounding():
+    result = run("risk-estimates", shift=np.arange(0, 0.4, 0.1), replicates=5)
+    assert result.values(shift=0.3).equals(result.values(shift=0.1 * 3))
+
+
+@pytest.mark.parametrize("study", [name for name, study in STUDIES.items() if issubclass(study, Simulation)])
+def test_every_study_is_the_same_for_any_workers_and_total(study):
+    setting = STUDIES[study].parse({})
+    count = block_size(setting) + 5
+    one, two = (
+        run(study, replicates=count, jobs=1, **dict(setting)),
+        run(study, replicates=2 * count, jobs=2, **dict(setting)),
+    )
+    assert one.values().equals(two.values()[:count])
+    assert one.replicate(count - 1)
 
 
 def test_a_precision_out_of_reach_is_refused():

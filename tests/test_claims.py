@@ -12,6 +12,7 @@ CHANCE = "empty-fold random p_fold_empty"
     [
         ({"value": CHANCE, "printed": "0.319"}, "reproduced"),
         ({"value": CHANCE, "printed": "0.32"}, "reproduced"),
+        ({"value": f"100 * {CHANCE}", "printed": "31.9"}, "reproduced"),
         ({"value": CHANCE, "printed": "0.320"}, "differs"),
         ({"value": f"1 - {CHANCE}", "printed": "0.681"}, "reproduced"),
         ({"value": CHANCE, "printed": "0.331", "replay": "short"}, "reproduced"),

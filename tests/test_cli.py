@@ -55,6 +55,20 @@ THOUSAND = ",".join(map(str, range(10, 1010)))
         (f"risk-estimates --n {THOUSAND} --d {THOUSAND}", "1,000,000 settings; the limit is 10,000"),
         ("learning-curves --n 12 --degree 12", "degree = 12 .* from 0 to 11"),
         ("empty-fold --positives 101", "positives = 101 .* from 0 to 100"),
+        ("risk-estimates --shift -0.5,1", "shift = -0.5 .* at least 0"),
+        ("error-bars --model svm", "model = svm .* centroid or ols"),
+        ("error-bars --folds 2", "folds = 2 .* from 3 to 20"),
+        ("error-bars --folds 21", "folds = 21 .* from 3 to 20"),
+        ("error-bars --n 9", "n = 9 .* at least 10"),
+        ("error-bars --model ols --d 21", "d = 21 .* at most 20"),
+        ("error-bars --n 10000 --repeats 1000", "repeats = 1000 .* limit"),
+        ("cv-target --d 83", "d = 83 .* at most 82"),
+        ("paired-comparison --agreement 0.99", "agreement = 0.99 .* 0.68 to 0.98"),
+        ("paired-folds --dropped 20", "dropped = 20 .* from 0 to 19"),
+        ("adaptive-reuse --real 50 --d 10", "real = 50 .* from 0 to 10"),
+        ("group-splits --folds 21", "folds = 21 .* groups = 20"),
+        ("time-splits --gap 500", "gap = 500 .* from 0 to 19"),
+        ("time-splits --n 5", "folds = 5 .* from 2 to 4"),
         ("--quick --out results", "out = results"),
         ("empty-fold --out results/mine", "out = results/mine"),
         ("--config missing.toml", "config = missing.toml"),
@@ -117,4 +131,6 @@ def test_a_quick_run_is_whole_and_repeats_byte_for_byte(cli):
     assert {path for path in files if path.endswith(".svg")} <= set(links) <= set(files)
     ledger = {row["id"]: row for row in csv.DictReader(files["claims.csv"].decode().splitlines())}
     verdicts = {key: ledger[key]["verdict"] for key in ("flat", "kfold-spread", "kfold-spread-prose")}
+    assert [row["id"] for row in ledger.values() if row["verdict"] == "differs"] == ["cv-target-centroid"]
+    assert ledger["recht-cifar"]["verdict"] == "cited"
     assert verdicts == {"flat": "reproduced", "kfold-spread": "reproduced", "kfold-spread-prose": "consistent"}

@@ -9,6 +9,7 @@ from foldlab.blocks import Block, compute
 from foldlab.studies import STUDIES
 
 SEEDS = 400
+COVERAGE = {"coverage", "miss_high", "miss_low", "width"}
 
 
 def assert_errors_match_scatter(runs):
@@ -30,6 +31,21 @@ def assert_errors_match_scatter(runs):
             "nested-cv",
             {"n": 20, "d": 2, "max_k": 5, "folds": 3, "shift": 0.6, "test_size": 20},
             {"mean", "bias", "sd", "spread", "disagreement"},
+        ),
+        (
+            "cv-target",
+            {"n": 40, "d": 2, "folds": 4},
+            {"mean", "sd", "rmse_own", "rmse_avg", "rmse_difference", "correlation"},
+        ),
+        (
+            "repeated-cv",
+            {"n": 8, "d": 2, "folds": 2, "repeats": 2},  # so few partitions that shared ones would show
+            {"mean", "bias", "sd", "spread", "rmse", "naive_se", "spread_removed", *COVERAGE},
+        ),
+        (
+            "error-bars",
+            {"n": 12, "d": 1, "shift": 0.3, "folds": 3, "repeats": 2, "level": 0.6},
+            {"mean", "sd", "spread", "naive_se", "naive_rms", "coverage_avg", "gain_on_naive_z", *COVERAGE},
         ),
     ],
 )
@@ -56,6 +72,8 @@ def test_values_equal_scipy():
     assert measures.mean(a) == pytest.approx((a.mean(), stats.sem(a), 50))
     assert measures.sd(a).value == pytest.approx(stats.tstd(a))
     assert measures.rms(a).value == pytest.approx(stats.pmean(a, 2))
+    assert measures.correlation(a, b).value == pytest.approx(stats.pearsonr(a, b).statistic)
+    assert measures.rms_difference(a, b).value == pytest.approx(stats.pmean(a, 2) - stats.pmean(b, 2))
     assert measures.sd_difference(a, b).value == pytest.approx(stats.tstd(a) - stats.tstd(b))
 
 
@@ -63,3 +81,9 @@ def test_constant_values_have_no_spread():
     constant = np.full(7, 0.1)
     assert measures.sd(constant) == measures.sd_difference(constant, constant) == (0, 0, 7)
     assert measures.rms(constant - constant) == (0, 0, 7)
+
+
+def test_an_event_that_never_came_up_still_leaves_an_error():
+    none, one = np.zeros(400), np.r_[0.25, np.zeros(399)]
+    for measure in (measures.mean, measures.sd, measures.rms):
+        assert measure(none, 0.25).mcse == pytest.approx(measure(one).value)

@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
-from hypothesis import given, reject
+from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsClassifier
 
 import plain
-from foldlab.errors import InputError
 from foldlab.estimators import first_best
-from helpers import agrees, run, summary
+from helpers import agrees, run, run_if_valid, summary
 
 
 def assert_replicates_equal_plain(result, indices, **options):
@@ -27,10 +26,7 @@ def assert_replicates_equal_plain(result, indices, **options):
     test_size=st.integers(2, 50),
 )
 def test_replicates_equal_the_plain_version(**setting):
-    try:
-        result = run("nested-cv", replicates=300, **setting)
-    except InputError:
-        reject()
+    result = run_if_valid("nested-cv", replicates=300, **setting)
     assert_replicates_equal_plain(result, [0, 299])
 
 

@@ -1,7 +1,9 @@
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,9 +44,9 @@ def test_the_docs_page_runs_and_resumes():
     assert (bias.loc["kfold", "value"] > bias.loc["train", "value"].max()).all()
     assert Path("by-n.png").stat().st_size > 10_000
     before = saved_blocks("runs")
-    run_script(code + "result.to_frame().to_csv('frame.csv')")
-    assert before
-    assert saved_blocks("runs") == before
+    run_script(code.replace("[30, 100, 300]", "[30, 50, 100, 300]"))
+    assert before.items() < saved_blocks("runs").items()
+    assert len(saved_blocks("runs")) == len(before) * 4 // 3
 
 
 def test_the_runner_gives_a_known_spread_in_any_number_of_processes():
@@ -75,3 +77,75 @@ def test_a_bad_score_stops_the_run(value, message):
 
     with pytest.raises(RunError, match=message):
         run(Broken, jobs=1)
+
+
+TANGLED = """
+import functools, foldlab, helper
+
+class Part:
+    weight = 1
+    @staticmethod
+    def offset():
+        return 10
+
+class Mixin:
+    @property
+    def bonus(self):
+        return 100 * ("a" in {"a", "b", "c"})
+
+@functools.cache
+def cached():
+    return 1000
+
+class Mine(Mixin, foldlab.Simulation):
+    name = "mine"
+    def check(self):
+        super().check()
+    def model_score(self):
+        return 10000
+    def draw(self, rng):
+        return {}
+    def score(self, data):
+        return {"x": Part().weight + Part.offset() + self.bonus + cached() + self.model_score() + helper.value()}
+
+foldlab.run(Mine, replicates=2, jobs=1, blocks="blocks")
+"""
+
+
+def test_saved_blocks_follow_all_the_code_that_a_study_names_and_no_other():
+    def blocks_after(code, helper="def value(): return 0"):
+        Path("helper.py").write_text(helper)
+        run_script(code)
+        return len(saved_blocks("blocks"))
+
+    assert blocks_after(TANGLED) == blocks_after("unrelated = 1\n" + TANGLED) == 1
+    changes = ["weight = 1", "return 10\n", "return 100 ", "return 1000\n", "return 10000"]
+    for count, text in enumerate(changes, start=2):
+        assert blocks_after(TANGLED.replace(text, text.replace("1", "2"))) == count
+    assert blocks_after(TANGLED, "def value(): return 0.5") == count + 1
+
+
+def test_a_result_never_mixes_in_changed_code(monkeypatch):
+    result = run(Mean, jobs=1)
+    before = result.values()
+    monkeypatch.setitem(globals(), "SCALE", 2.0)
+    assert result.values().equals(before)
+    with pytest.raises(RunError, match="has changed"):
+        result.replicate(0)
+    shutil.rmtree(result.blocks)
+    with pytest.raises(RunError, match="has changed"):
+        result.values()
+
+
+def test_parameters_as_scikit_learn_has_them():
+    class Rich(Mean):
+        depth: int | None = 1
+        layers: tuple[int, ...] = (1,)
+        anything: Any = 0
+
+    result = run(Rich, depth=[1, 3, None], layers=(3, 4), jobs=1)
+    assert [setting.layers for setting in result.findings] == [(3, 4)] * 3
+    assert figures(result)["by-depth"]._repr_png_()
+    assert figures(run(Rich, jobs=1))["values"]._repr_png_()
+    with pytest.raises(ValueError, match="give an object a name"):
+        run(Rich, anything=object())

@@ -68,6 +68,13 @@ def test_the_fold_diagram_shows_the_first_replicates_splits():
         ("nested-cv", {"shift": 100, "folds": 20, "inner_folds": 30}, {"flat-against-nested", "folds"}),
         ("learning-curves", {"n": 2, "degree": 1, "noise_var": 0, "frequency": 0}, {"u-shape"}),
         ("learning-curves", {"n": [30, 60], "degree": 25}, {"learning-curves", "u-shape"}),
+        ("error-bars", {"model": "ols"}, {"coverage-against-width", "intervals", "three-steps"}),
+        ("error-bars", {"shift": 100}, {"coverage-against-width", "intervals", "three-steps"}),
+        ("error-bars", {"model": ["centroid", "ols"]}, {"by-model"}),
+        ("cv-target", {"model": "centroid", "shift": 0}, {"estimate-against-truth"}),
+        ("test-reuse", {"models": 1, "m": 1, "accuracy": 1}, {"winner"}),
+        ("group-splits", {"groups": 60, "folds": 60, "group_effect": 1}, {"random-against-group", "folds"}),
+        ("time-splits", {"n": 5000, "folds": 12}, {"folds"}),
         ("empty-fold", {"n": range(50, 60), "folds": [2, 3, 4], "positives": [0, 9]}, {"by-n-1", "by-n-2"}),
     ],
 )

@@ -2,16 +2,15 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, reject
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, special, stats
 from sklearn.neighbors import NearestCentroid
 
 import plain
 from foldlab.closed_forms.centroid import point_error
-from foldlab.errors import InputError
 from foldlab.populations import TwoGaussians
-from helpers import agrees, run, summary
+from helpers import agrees, run, run_if_valid, summary
 
 METHODS = ("train", "holdout", "kfold", "loo")
 SETTINGS = st.fixed_dictionaries(
@@ -26,13 +25,6 @@ SETTINGS = st.fixed_dictionaries(
 )
 
 
-def run_if_valid(setting, replicates):
-    try:
-        return run("risk-estimates", replicates=replicates, **setting)
-    except InputError:
-        reject()
-
-
 def assert_replicates_equal_plain(result, indices, **options):
     values, (setting,) = result.values(), result.findings
     for index in indices:
@@ -43,7 +35,7 @@ def assert_replicates_equal_plain(result, indices, **options):
 
 @given(SETTINGS)
 def test_replicates_equal_the_plain_version(setting):
-    assert_replicates_equal_plain(run_if_valid(setting, 1500), [0, 1, 1499])
+    assert_replicates_equal_plain(run_if_valid("risk-estimates", replicates=1500, **setting), [0, 1, 1499])
 
 
 @pytest.mark.parametrize("setting", [{}, {"n": 23, "d": 3, "balance": 0.3, "folds": 4}])
@@ -57,11 +49,10 @@ def test_replicates_equal_scikit_learn(setting):
 
 @given(SETTINGS)
 def test_means_agree_with_the_closed_form(setting):
-    (finding,) = run_if_valid(setting, 4000).findings.values()
+    (finding,) = run_if_valid("risk-estimates", replicates=4000, **setting).findings.values()
     for method in (*METHODS, "truth"):
         own = finding.summary[method]
-        # Where errors are so rare that none came up, one error's worth stands in for the standard error.
-        assert agrees(own["mean"], own["exact_mean"].value, its_error=1 / 4000 / setting["n"]), method
+        assert agrees(own["mean"], own["exact_mean"].value), method
 
 
 def test_known_values():

@@ -4,6 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from sklearn.model_selection import GroupKFold, TimeSeriesSplit
 
 from foldlab import splits
 
@@ -40,3 +41,28 @@ def test_inner_folds_never_touch_their_outer_fold():
     outer = splits.plain_folds(7, 2)
     labels = splits.nest(outer, [np.array([[0, 1, 0]]), np.array([[1, 1, 0, 0]])])
     assert labels[0].tolist() == [[0, 0, 0, 0, 1, 1, 1], [-2, -2, -2, -2, 0, 1, 0], [1, 1, 0, 0, -2, -2, -2]]
+
+
+@given(st.lists(st.integers(1, 9), min_size=6, max_size=15), st.integers(2, 6))
+def test_group_folds_keep_groups_whole_and_fill_as_scikit_learn_does(sizes, folds):
+    groups = np.random.default_rng(0).permutation(np.repeat(np.arange(len(sizes)) * 3, sizes))
+    labels = splits.group_folds(groups, folds)
+    assert len(set(zip(groups, labels, strict=True))) == len(sizes)
+    assert sorted(np.bincount(labels)) == sorted(
+        test.size for _, test in GroupKFold(folds).split(groups, groups=groups)
+    )
+
+
+@given(st.integers(40, 90), st.integers(2, 7), st.integers(0, 4))
+def test_expanding_windows_equal_scikit_learns(rows, folds, gap):
+    theirs = TimeSeriesSplit(folds, gap=gap).split(np.arange(rows))
+    for labels, (training, scored) in zip(splits.expanding_windows(rows, folds, gap), theirs, strict=True):
+        assert np.array_equal(np.flatnonzero(labels == splits.TRAINING_ONLY), training)
+        assert np.array_equal(np.flatnonzero(labels == 0), scored)
+
+
+def test_successive_samples_are_uniform_and_independent():
+    drawn = splits.stratified_samples(np.random.default_rng(0), np.array([0, 0, 0, 1, 1]), [2, 1], 36_000, 2)
+    counts = Counter(map(tuple, drawn.reshape(-1, 6).tolist()))
+    assert len(counts) == (3 * 2 * 2) ** 2
+    assert stats.chisquare(list(counts.values())).pvalue > 1e-4

@@ -1,6 +1,7 @@
 """The command line's grammar. A study's flags and help come from its parameter class."""
 
 import argparse
+import re
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -64,7 +65,7 @@ def parse(arguments: Sequence[str]) -> tuple[str, dict[str, Any]]:
     """The command, which is empty for the reference run, and the options as they were typed."""
     command, rest = _split_command(arguments)
     parser = _parser(command)
-    given, extra = parser.parse_known_args(rest)
+    given, extra = parser.parse_known_args(_with_negative_values_attached(rest))
     if extra:
         name = extra[0].partition("=")[0]
         if not name.startswith("-"):
@@ -81,6 +82,17 @@ def parameter_help(study: type[foldlab.Study], name: str) -> tuple[str, str, str
     field = study.model_fields[name]
     default = ",".join(map(show, study.default_sweep.get(name, [field.default])))
     return field.description or "", study.allowed(name), default
+
+
+def _with_negative_values_attached(words: list[str]) -> list[str]:
+    """argparse would take a list such as -1,1 for a flag."""
+    joined: list[str] = []
+    for word in words:
+        if joined and re.fullmatch(r"--[\w-]+", joined[-1]) and re.match(r"-[\d.]", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def _split_command(arguments: Sequence[str]) -> tuple[str, list[str]]:

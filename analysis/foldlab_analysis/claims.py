@@ -34,6 +34,7 @@ class Claim(BaseModel):
     replay: str = ""
     holds: list[str] = []
     remark: str = ""
+    cited: bool = False
 
 
 class Entry(NamedTuple):
@@ -50,6 +51,8 @@ def load_claims() -> list[Claim]:
 
 
 def judge(claim: Claim, results: Mapping[str, Result], replayed: Mapping[str, Estimate]) -> Entry:
+    if claim.cited:
+        return Entry(claim, None, None, "cited", "")
     best = _evaluate(claim.value, results)
     if claim.holds:
         checks = [_inequality(text, results) for text in claim.holds]
@@ -108,6 +111,7 @@ def verdict_table(entries: list[Entry]) -> Table:
         "reproduced": "the replay or an exact value rounds to the printed digits",
         "consistent": "within two standard errors of the source's own run, or its inequality holds",
         "differs": "neither; the ledger says why",
+        "cited": "a result of others that no simulation can check",
     }
     counts = Counter(entry.verdict for entry in entries)
     rows = [[verdict, str(counts[verdict]), meaning] for verdict, meaning in meanings.items()]
@@ -126,13 +130,17 @@ def _inequality(text: str, results: Mapping[str, Result]) -> tuple[bool, str]:
 
 
 def _evaluate(text: str, results: Mapping[str, Result]) -> Estimate:
-    """A number, a summary row, or the difference or ratio of two exact ones."""
+    """A number, a summary row, a multiple of one, or the difference or ratio of two exact ones."""
     for sign, combine in ARITHMETIC.items():
         if f" {sign} " in text:
             left, right = (_evaluate(side, results) for side in text.split(f" {sign} "))
             if left.replicates or right.replicates:
                 raise ValueError(f"{text!r} needs a paired Monte Carlo error, so its study must report it")
             return exact(combine(left.value, right.value))
+    if " * " in text:
+        factor, row = text.split(" * ")
+        value, mcse, replicates = _evaluate(row, results)
+        return Estimate(float(factor) * value, abs(float(factor)) * mcse, replicates)
     if " " not in text:
         return exact(float(text))
     study, method, measure, *changes = text.split()

@@ -1,6 +1,7 @@
 """The command line, which joins simulation and analysis."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -29,6 +30,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             _carry_out(make_job(command, given))
     except InputError as error:
         return _fail(2, str(error))
+    except BrokenPipeError:  # the reader of the tables has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (RunError, OSError) as error:
         return _fail(1, f"{str(error).rstrip('.')}. {RESUME}")
     except KeyboardInterrupt:
@@ -62,7 +65,7 @@ def _carry_out(job: Job) -> None:
     for path in publish(job.folder, report.files, origin, job.blocks / "publish.lock"):
         print(f"foldlab: a file had been edited; that version is kept as {path}", file=sys.stderr)
     print(*(table.text() for table in report.printed), sep="\n\n\n")
-    print(f"\n{job.folder}")
+    print(f"\n{job.folder}", flush=True)
 
 
 def _simulate(job: Job) -> dict[str, Result]:

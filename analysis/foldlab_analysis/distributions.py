@@ -1,14 +1,47 @@
 """Drawing the histograms that studies keep."""
 
 from collections.abc import Mapping
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
+from foldlab.findings import Finding
 from foldlab.histograms import edges
+from foldlab.measures import Estimate
+from foldlab_analysis.plots import INK, LINES, Plot, legend_below
+from foldlab_analysis.rounding import rounded
 
 SHOWN_MASS = 0.9995
+
+
+def scores_plot(
+    name: str,
+    title: str,
+    caption: str,
+    finding: Finding,
+    methods: Mapping[str, str],
+    quantity: str,
+    truth: Estimate | None = None,
+) -> Plot:
+    """The methods' histograms under `scores`, on one axis with the truth."""
+
+    def draw(figure: Figure) -> None:
+        axes, scores = figure.subplots(), finding.figure_data["scores"]
+        for style, (method, label) in zip(cycle(LINES), methods.items()):
+            mean = finding.get(method, "mean")
+            entry = f"{label}: mean {rounded(mean)}" if mean else label
+            draw_histogram(axes, scores[method], style["color"], entry, linestyle=style["linestyle"])
+        low, high = bulk(*scores.values())
+        if truth:
+            axes.axvline(truth.value, color=INK, linewidth=1.2, label=f"true {quantity}: {rounded(truth)}")
+            low, high = min(low, truth.value), max(high, truth.value)
+        axes.set(xlabel=f"Reported {quantity}", ylabel="Share of datasets (%)", xlim=(low, high))
+        legend_below(figure, axes)
+
+    return Plot(name, title, caption, (6.8, 4.0), draw)
 
 
 def draw_histogram(axes: Axes, counted: Mapping[str, Any], color: str, label: str = "", **outline: Any) -> None:

@@ -1,6 +1,7 @@
 """A command line, checked and turned into work and a place for its output."""
 
 import hashlib
+import os
 import re
 import shlex
 from dataclasses import dataclass
@@ -86,7 +87,7 @@ def _place(out: str | None, words: list[str], fingerprint: str) -> tuple[Path, P
         return RUNS / _folder_name(words, fingerprint) if words else RESULTS, RUNS / BLOCKS
     if not out:
         raise refusal("out", out, "it must name a folder")
-    folder = Path(out).expanduser()
+    folder = Path(os.path.expanduser(out))
     if not any(_holds_reference(place) for place in (folder.resolve(), *folder.resolve().parents)):
         return folder, folder / BLOCKS
     if words or not _holds_reference(folder.resolve()):

@@ -1,8 +1,8 @@
 """A result's tables and figures."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, count
 
 from foldlab import Result
 from foldlab.parameters import describe, show
@@ -22,28 +22,31 @@ def view_of(result: Result) -> View:
 def tables_of(result: Result, request: Request) -> list[Table]:
     view = view_of(result)
     layouts = view.tables[:1] if request.swept else view.tables
-    return [*(_table(result, request, columns) for columns in layouts), *(() if request.swept else view.fixed_tables)]
+    tables = [_table(result, request, columns) for columns in layouts]
+    return [*(table for table in tables if table.rows), *(() if request.swept else view.fixed_tables)]
 
 
 def plots_of(result: Result) -> list[Plot]:
-    """Every figure, each under a name of its own."""
-    seen: Counter[str] = Counter()
-    plots = []
-    for plot in _plots(result):
-        seen[plot.name] += 1
-        plots.append(plot if seen[plot.name] == 1 else replace(plot, name=f"{plot.name}_{seen[plot.name]}"))
-    return plots
+    """Every figure. One whose name is taken gets its setting's departures from the default, or else a number."""
+    plots: dict[str, Plot] = {}
+    for plot, changes in _plots(result):
+        numbered = (f"{plot.name}{changes}_{number}" for number in count(2))
+        name = next(name for name in chain([plot.name, plot.name + changes], numbered) if name not in plots)
+        plots[name] = replace(plot, name=name)
+    return list(plots.values())
 
 
-def _plots(result: Result) -> Iterator[Plot]:
-    view = view_of(result)
+def _plots(result: Result) -> Iterator[tuple[Plot, str]]:
+    view, fields = view_of(result), result.study.model_fields
     for request in result.requests:
+        changed = {name: value for name, value in request.fixed.items() if value != fields[name].default}
+        changes = "".join(f"_{name}-{show(value)}" for name, value in changed.items())
         if request.swept:
-            yield from sweep_plots(result, request, view)
+            yield from ((plot, changes) for plot in sweep_plots(result, request, view))
         else:
             for plot in view.setting_plots(result.findings[request.settings[0]]):
-                yield replace(plot, caption=f"{plot.caption} Setting: {describe(request.fixed)}.")
-    yield from view.result_plots(result)
+                yield replace(plot, caption=f"{plot.caption} Setting: {describe(request.fixed)}."), changes
+    yield from ((plot, "") for plot in view.result_plots(result))
 
 
 def _table(result: Result, request: Request, columns: Columns) -> Table:
@@ -62,6 +65,7 @@ def _table(result: Result, request: Request, columns: Columns) -> Table:
         ]
         for finding in findings
         for method, label in columns.methods.items()
+        if method in finding.summary
     ]
     header = [*request.swept, *(["Method"] if named else []), *(columns.measures[measure] for measure in measures)]
     counts = sorted({finding.replicates for finding in findings})

@@ -1,5 +1,6 @@
 """Any study's headline measures against a swept parameter."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -42,7 +43,7 @@ def sweep_plots(result: Result, request: Request, view: View) -> Iterator[Plot]:
         rows, columns = _shape(view.charts, shown)
         size = (max(6.4, 3.2 * columns + 1.2), 2.9 * rows + 1.0)
         title = f"{view.tables[0].title}, by {x}"
-        yield Plot(name, title, caption, size, partial(_draw, charts=view.charts, x=x, panels=shown))
+        yield Plot(name, title, caption, size, partial(_draw, view=view, x=x, panels=shown))
 
 
 def scale_x(axes: Axes, values: Sequence[Any]) -> None:
@@ -58,7 +59,9 @@ def scale_x(axes: Axes, values: Sequence[Any]) -> None:
     else:
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=ordered.dtype.kind == "i", steps=[1, 2, 5, 10]))
         places = ordered
-    if ordered.size > 1 and np.diff(places).min() > 0.022 * max(4, len(show(ordered[-1].item()))) * np.ptp(places):
+    if ordered.size > 1 and np.diff(places).min() > 0.03 * max(
+        4, *(len(show(one)) for one in ordered.tolist())
+    ) * np.ptp(places):
         axes.set_xticks(ordered)
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.10g}"))
 
@@ -75,9 +78,9 @@ def _shape(charts: Sequence[Chart], panels: Panels) -> tuple[int, int]:
 
 
 def _caption(request: Request, view: View, x: str, panels: Panels) -> str:
-    title, findings = next(iter(panels.items()))
+    title, findings = max(panels.items(), key=lambda panel: len(panel[1]))
     ends = _in_order(findings, x)
-    chart = view.charts[-1]
+    chart = view.charts[0]
     moves = [
         f"{label} from {rounded(start)} to {rounded(end)}"
         for label, line in chart.lines.items()
@@ -93,12 +96,20 @@ def _caption(request: Request, view: View, x: str, panels: Panels) -> str:
 
 
 def _in_order(findings: list[Finding], x: str) -> list[Finding]:
-    numeric = all(isinstance(getattr(finding.setting, x), int | float) for finding in findings)
-    return sorted(findings, key=lambda finding: getattr(finding.setting, x)) if numeric else findings
+    words = isinstance(_places(findings, x)[0], str)
+    return findings if words else sorted(findings, key=lambda finding: getattr(finding.setting, x))
 
 
-def _draw(figure: Figure, charts: Sequence[Chart], x: str, panels: Panels) -> None:
-    grid = figure.subplots(*_shape(charts, panels), squeeze=False, sharey="row" if len(panels) > 1 else False)
+def _places(findings: list[Finding], x: str) -> list[Any]:
+    """Numbers if all values are, and otherwise words."""
+    values = [getattr(finding.setting, x) for finding in findings]
+    return values if all(type(value) in (int, float) for value in values) else list(map(str, values))
+
+
+def _draw(figure: Figure, view: View, x: str, panels: Panels) -> None:
+    charts = view.charts
+    share_y: Any = "all" if view.one_scale else "row" if len(panels) > 1 else "none"
+    grid = figure.subplots(*_shape(charts, panels), squeeze=False, sharex=True, sharey=share_y)
     description = type(next(iter(panels.values()))[0].setting).model_fields[x].description
     styles: dict[str, dict[str, Any]] = {}
     for chart, row in zip(charts, grid.reshape(len(charts), len(panels)), strict=True):
@@ -107,13 +118,20 @@ def _draw(figure: Figure, charts: Sequence[Chart], x: str, panels: Panels) -> No
         for axes, (title, findings) in zip(row, panels.items(), strict=True):
             _draw_chart(axes, chart, x, _in_order(findings, x), styles)
             axes.set_title(title.replace(", ", ",\n") if len(title) > 34 else title)
-            axes.set_xlabel(f"{description.capitalize()} ({x})" if description and description != x else x.capitalize())
+            axes.set_xlabel(textwrap.fill(_axis_label(x, description), 36 if grid.size > 1 else 80))
+            axes.tick_params(labelbottom=True)
         row[0].set_ylabel(chart.label)
         high = max(axes.dataLim.intervaly.max() for axes in row)
         low = min(axes.dataLim.intervaly.min() for axes in row)
         if chart.log and low > 0 and high > 50 * low:
             log_y(row[0], np.log10(high / low))
+    scale_x(grid[0, 0], _places([finding for own in panels.values() for finding in own], x))
     legend_below(figure, *grid.flat)
+
+
+def _axis_label(name: str, description: str | None) -> str:
+    text = f"{description} ({name})" if description and description != name else name
+    return text[0].upper() + text[1:]
 
 
 def _draw_chart(axes: Axes, chart: Chart, x: str, findings: list[Finding], styles: dict[str, dict[str, Any]]) -> None:
@@ -121,13 +139,12 @@ def _draw_chart(axes: Axes, chart: Chart, x: str, findings: list[Finding], style
         known = [(place, found) for place, one in placed if (found := one.get(method, measure))]
         return [place for place, _ in known], np.array([found for _, found in known]).reshape(-1, 3).T
 
-    values = [getattr(finding.setting, x) for finding in findings]
-    places = [value if type(value) in (int, float) else str(value) for value in values]
+    places = _places(findings, x)
     placed = list(zip(places, findings, strict=True))
     for label, (method, measure) in chart.lines.items():
         at, (value, mcse, _) = points(method, measure)
         style: dict[str, Any] = styles[label] | ({"marker": ""} if len(at) > MAX_MARKED_POINTS else {})
-        axes.plot(at, value, label=label, **style)
+        axes.plot(at, value, label=label if at else None, **style)
         if mcse.any():
             axes.fill_between(at, value - 2 * mcse, value + 2 * mcse, color=style["color"], alpha=0.22, linewidth=0)
     for method, measure in chart.lines.values():
@@ -137,4 +154,3 @@ def _draw_chart(axes: Axes, chart: Chart, x: str, findings: list[Finding], style
     if chart.level:
         names, levels = zip(*map(chart.level, findings), strict=True)
         axes.plot(places, levels, color=GREY, linewidth=0.9, linestyle=":", label=names[0], zorder=1)
-    scale_x(axes, places)

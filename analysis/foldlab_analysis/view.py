@@ -1,13 +1,16 @@
 """How a study is shown. A study without a view of its own gets `View.plain`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 from foldlab import Result
 from foldlab.findings import Finding
+from foldlab_analysis.distributions import scores_plot
 from foldlab_analysis.plots import Plot
 from foldlab_analysis.tables import Table
+
+BIAS_AND_SPREAD = {"mean": "Mean", "exact_mean": "Exact mean", "bias": "Bias", "spread": "Spread"}
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,11 @@ class Columns:
 @dataclass(frozen=True)
 class View:
     tables: Sequence[Columns]  # a sweep shows only the first
-    charts: Sequence[Chart]
+    charts: Sequence[Chart]  # the caption quotes the first
     hint: str = ""  # what to look for in a sweep; it must hold at any setting
     setting_plots: Callable[[Finding], Iterable[Plot]] = lambda finding: ()
     result_plots: Callable[[Result], Iterable[Plot]] = lambda result: ()
+    one_scale: bool = False  # whether the charts share their y axis
     fixed_tables: Sequence[Table] = ()
     sweep_names: Mapping[str, str] = field(default_factory=dict)  # file names by x axis, in place of by-<parameter>
 
@@ -49,8 +53,25 @@ class View:
             Chart(measure, lines_of({name: name for name in methods if measure in summary[name]}, measure))
             for measure in result.study.headline
         ]
-        return cls([Columns(result.study.name, methods, measures)], charts)
+        return cls([Columns(result.study.name, methods, measures)], charts, setting_plots=_plain_plots)
 
 
 def lines_of(methods: Mapping[str, str], measure: str) -> dict[str, tuple[str, str]]:
     return {label: (method, measure) for method, label in methods.items()}
+
+
+def bias_and_spread(methods: Mapping[str, str]) -> list[Chart]:
+    return [
+        Chart("Bias", lines_of(methods, "bias"), lambda _: ("no bias", 0.0)),
+        Chart("Spread", lines_of(methods, "spread")),
+    ]
+
+
+def promised_level(finding: Finding) -> tuple[str, float]:
+    return "promised level", dict(finding.setting)["level"]
+
+
+def _plain_plots(finding: Finding) -> Iterator[Plot]:
+    if scores := finding.figure_data.get("scores"):
+        caption = "Each value's distribution over the replicates."
+        yield scores_plot("values", "The values", caption, finding, {name: name for name in scores}, "value")

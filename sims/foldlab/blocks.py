@@ -58,11 +58,12 @@ def compute(block: Block) -> Values:
     return values
 
 
-def replicate_data(setting: Simulation, seed: int, replicate: int) -> dict[str, Any]:
-    """Draw one replicate's data again."""
-    number, place = divmod(replicate, block_size(setting))
+def replicate_of(setting: Simulation, seed: int, number: int, place: int) -> tuple[dict[str, Any], dict[str, float]]:
+    """Draw and score one replicate of a block again."""
     batch, index = divmod(place, setting.batch_size())
-    return setting.pick(next(islice(_batches(setting, seed, number), batch, None)), index)
+    data = next(islice(_batches(setting, seed, number), batch, None))
+    picked = setting.pick(data, index)
+    return picked, {name: float(np.ravel(values)[index]) for name, values in setting.score(data).items()}
 
 
 def _batches(setting: Simulation, seed: int, number: int) -> Iterator[Data]:

@@ -16,5 +16,10 @@ def histogram(values: Floats, width: float) -> dict[str, Any]:
     return {"width": width, "first": first, "counts": np.bincount(bins).tolist()}
 
 
+def lattice_width(rows: int) -> float:
+    """A bin width for rates on so many rows: an odd number of their steps, so that none lies on an edge."""
+    return (2 * int(rows**0.5 / 40) + 1) / rows
+
+
 def edges(counted: Mapping[str, Any]) -> Floats:
     return np.asarray((counted["first"] - 0.5 + np.arange(len(counted["counts"]) + 1)) * counted["width"])

@@ -1,9 +1,14 @@
-"""Summaries of replicates, each with its Monte Carlo standard error. docs/studies.md gives the formulas."""
+"""Summaries of replicates, each with its Monte Carlo standard error. docs/studies.md gives the formulas.
+
+`step` is how far one rare event, such as one misclassified row, moves a value. A sample without such
+events shows no scatter from them, so an error is never smaller than the effect of one more.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foldlab.arrays import Floats
 
@@ -20,12 +25,16 @@ def exact(value: float) -> Estimate:
     return Estimate(float(value), 0.0, 0)
 
 
-def mean(values: Floats) -> Estimate:
-    """The mean; of zeros and ones, a share."""
-    return Estimate(float(values.mean()), float(values.std(ddof=1)) / math.sqrt(values.size), values.size)
+def mean(values: Floats, step: float = 0) -> Estimate:
+    error = float(values.std(ddof=1)) / math.sqrt(values.size)
+    return Estimate(float(values.mean()), max(error, step / values.size), values.size)
 
 
-def sd(values: Floats, noise_variance: Floats | None = None) -> Estimate:
+def share(events: NDArray[np.bool_] | Floats) -> Estimate:
+    return mean(events.astype(float), step=1)
+
+
+def sd(values: Floats, step: float = 0, noise_variance: Floats | None = None) -> Estimate:
     """The standard deviation, less a known noise where each replicate estimates that noise's variance.
 
     The error rests on the fourth moment, so it holds for values that are not normal.
@@ -34,47 +43,79 @@ def sd(values: Floats, noise_variance: Floats | None = None) -> Estimate:
     squares = _squared_deviations(values)
     total = float(squares.mean())
     if total == 0:
-        return Estimate(0.0, 0.0, count)
+        return _root(0.0, 0.0, count, step)
     if noise_variance is not None:
         squares -= noise_variance
     squares /= total  # tiny values would underflow in the fourth power
-    share = max(float(squares.mean()), 0.0)
-    share_error = math.sqrt((float(squares.var()) + 2 / (count - 1)) / count)
+    kept = max(float(squares.mean()), 0.0)
+    kept_error = math.sqrt((float(squares.var()) + 2 / (count - 1)) / count)
     # The delta method divides by the value, so stop at the size that the error alone would give it.
-    error = share_error / (2 * math.sqrt(max(share, share_error / 4)))
-    return Estimate(math.sqrt(total * share), math.sqrt(total) * error, count)
+    error = kept_error / (2 * math.sqrt(max(kept, kept_error / 4)))
+    return _root(math.sqrt(total * kept), math.sqrt(total) * error, count, step)
 
 
-def rms(values: Floats) -> Estimate:
+def rms(values: Floats, step: float = 0) -> Estimate:
     """The root mean square."""
     square = mean(np.square(values))
     root = math.sqrt(square.value)
-    return Estimate(root, square.mcse / (2 * root) if root else 0.0, values.size)
+    return _root(root, square.mcse / (2 * root) if root else 0.0, values.size, step)
 
 
-def sd_difference(first: Floats, second: Floats) -> Estimate:
+def sd_difference(first: Floats, second: Floats, step: float = 0) -> Estimate:
     """The first standard deviation minus the second, from paired replicates."""
-    difference, influence = 0.0, np.zeros(first.size)
-    for sign, values in ((1, first), (-1, second)):
-        squares = _squared_deviations(values)
-        if deviation := math.sqrt(squares.mean()):
-            difference += sign * deviation
-            influence += sign / (2 * deviation) * squares
-    return mean(influence)._replace(value=difference)
+    return _root_difference(_squared_deviations(first), _squared_deviations(second), step)
 
 
-def against_truth(estimates: Floats, truth: Floats, truth_variance: Floats | None = None) -> dict[str, Estimate]:
+def rms_difference(first: Floats, second: Floats, step: float = 0) -> Estimate:
+    """The first root mean square minus the second, from paired replicates."""
+    return _root_difference(np.square(first), np.square(second), step)
+
+
+def correlation(first: Floats, second: Floats) -> Estimate:
+    """Pearson's correlation of two values that both vary. Its error does not assume that they are normal."""
+    a, b = ((values - values.mean()) / values.std() for values in (first, second))
+    value = float((a * b).mean())
+    return mean(a * b - value * (a * a + b * b) / 2)._replace(value=value)
+
+
+def coverage(low: Floats, high: Floats, truth: Floats, step: float = 0) -> dict[str, Estimate]:
+    """How often intervals hold the truth, lie wholly above it or below it; and their mean width."""
+    return {
+        "coverage": share((low <= truth) & (truth <= high)),
+        "miss_high": share(low > truth),
+        "miss_low": share(high < truth),
+        "width": mean(high - low, step),
+    }
+
+
+def against_truth(
+    estimates: Floats, truth: Floats, step: float = 0, truth_variance: Floats | None = None
+) -> dict[str, Estimate]:
     """How a method's estimates lie, by themselves and around each replicate's own truth.
 
     Where the truth is itself measured, `truth_variance` is taken out of the spread, and there is no RMSE.
     """
     errors = estimates - truth
     return {
-        "mean": mean(estimates),
-        "bias": mean(errors),
-        "sd": sd(estimates),
-        "spread": sd(errors, truth_variance),
-    } | ({"rmse": rms(errors)} if truth_variance is None else {})
+        "mean": mean(estimates, step),
+        "bias": mean(errors, step),
+        "sd": sd(estimates, step),
+        "spread": sd(errors, step, truth_variance),
+    } | ({"rmse": rms(errors, step)} if truth_variance is None else {})
+
+
+def _root(value: float, error: float, count: int, step: float) -> Estimate:
+    """The root of a mean of squares, to which one more event would add step² / count."""
+    return Estimate(value, max(error, math.hypot(value, step / math.sqrt(count)) - value), count)
+
+
+def _root_difference(first: Floats, second: Floats, step: float) -> Estimate:
+    """The difference between the roots of two means."""
+    roots, influence = [math.sqrt(squares.mean()) for squares in (first, second)], np.zeros(first.size)
+    for sign, squares, root in zip((1, -1), (first, second), roots, strict=True):
+        if root:
+            influence += sign / (2 * root) * squares
+    return _root(max(roots), mean(influence).mcse, first.size, step)._replace(value=roots[0] - roots[1])
 
 
 def _squared_deviations(values: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, Self, get_args
+from typing import Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
@@ -14,7 +14,7 @@ BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 class Parameters(BaseModel):
     """A frozen set of named values, each with a type and a range."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True, defer_build=True)
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
@@ -35,10 +35,11 @@ class Parameters(BaseModel):
 
     @classmethod
     def allowed(cls, name: str) -> str:
-        """A number's range in words; empty for other types."""
+        """A number's range or a word's choices; empty for other types."""
         kind = cls._number_type(name)
         if kind is None:
-            return ""
+            annotation = cls.model_fields[name].annotation
+            return " or ".join(map(str, get_args(annotation))) if get_origin(annotation) is Literal else ""
         bounds = [
             f"{words} {getattr(rule, key):,}"
             for key, words in BOUNDS.items()
@@ -50,7 +51,7 @@ class Parameters(BaseModel):
     @classmethod
     def _number_type(cls, name: str) -> type | None:
         annotation = cls.model_fields[name].annotation
-        return next((kind for kind in (int, float) if annotation is kind or kind in get_args(annotation)), None)
+        return next((kind for kind in (int, float) if annotation in (kind, kind | None)), None)
 
     @field_validator("*", mode="before")
     @classmethod

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice, product
-from typing import Any
+from typing import Any, get_origin
 
 import numpy as np
 from pydantic import Field
@@ -17,7 +17,20 @@ from foldlab.study import Simulation, Study
 MAX_SETTINGS = 10_000
 MAX_REPLICATES = 50_000_000
 MAX_BLOCKS = 1_000_000
-RESERVED_NAMES = {"study", "method", "measure", "value", "mcse", "replicates", "precision", "seed", "jobs"}
+RESERVED_NAMES = {
+    "study",
+    "method",
+    "measure",
+    "value",
+    "mcse",
+    "replicates",
+    "precision",
+    "seed",
+    "jobs",
+    "cluster",
+    "blocks",
+    "progress",
+}
 
 
 class Effort(Parameters):
@@ -29,7 +42,7 @@ class Effort(Parameters):
     )
 
     def first_round(self) -> int:
-        """With a precision, enough that an event which never came up cannot hide a larger error."""
+        """With a precision, enough that an event which never came up cannot hide a larger error in a share."""
         return self.replicates or max(200, math.ceil(min(2 / (self.precision or math.inf), 2 * MAX_REPLICATES)))
 
 
@@ -64,12 +77,14 @@ class Request:
 
 def plan(study: type[Study], given: Mapping[str, Any], effort: Effort) -> Request:
     """Expand and check a grid, or raise `InputError`."""
+    if not isinstance(study, type) or not issubclass(study, Study) or not hasattr(study, "name"):
+        raise InputError(f'{study!r} is not a study: that is a subclass of foldlab.Simulation with name = "...".')
     if clash := RESERVED_NAMES.intersection(study.model_fields):
         raise InputError(f"{study.name} cannot have a parameter named {min(clash)!r}; foldlab uses that name.")
     for name in given:
         if name not in study.model_fields:
             raise unknown("parameter", name, [*study.model_fields, *Effort.model_fields, *Options.model_fields])
-    chosen = {name: _listed(name, value) for name, value in given.items()}
+    chosen = {name: _listed(name, value, study.model_fields[name].annotation) for name, value in given.items()}
     defaults = {name: list(values) for name, values in study.default_sweep.items() if name not in given}
     if (count := math.prod(map(len, (chosen | defaults).values()))) > MAX_SETTINGS:
         names = " × ".join(name for name, values in (chosen | defaults).items() if len(values) > 1)
@@ -110,7 +125,9 @@ def _checked_effort(study: type[Study], settings: list[Study], effort: Effort) -
     return effort
 
 
-def _listed(name: str, value: Any) -> list[Any]:
+def _listed(name: str, value: Any, annotation: Any) -> list[Any]:
+    if isinstance(value, tuple) and tuple in (annotation, get_origin(annotation)):
+        return [value]
     many = isinstance(value, Iterable) and not isinstance(value, str | Mapping) and getattr(value, "ndim", None) != 0
     values = list(islice(value, MAX_SETTINGS + 1)) if many else [value]
     if not values:
@@ -131,6 +148,9 @@ def _complete(
     settings, reasons, errors = [], [], []
     for rest in _combinations(defaults):
         setting = study.parse(choice | rest)
+        for name, value in setting:
+            if not _is_plain(value):
+                raise refusal(name, value, "it must be a number, a word, None or a tuple; give an object a name")
         try:
             setting.check()
         except ValueError as error:
@@ -141,3 +161,8 @@ def _complete(
     if not settings:
         raise InputError(str(errors[-1]))
     return settings, reasons
+
+
+def _is_plain(value: object) -> bool:
+    """Whether a value can stand in a table and identify saved blocks."""
+    return all(map(_is_plain, value)) if isinstance(value, tuple) else isinstance(value, int | float | str | None)

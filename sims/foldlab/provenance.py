@@ -1,13 +1,11 @@
 """What identifies the code behind a number."""
 
 import hashlib
-import inspect
-import sys
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from types import CodeType
 
+from foldlab.fingerprint import fingerprint
 from foldlab.study import Study
 
 PACKAGE = Path(__file__).parent
@@ -41,29 +39,5 @@ def engine_digest() -> str:
 
 
 def study_digest(study: type[Study]) -> str:
-    """`engine_digest`, and for a user's study its own code, the objects that code names, and scikit-learn."""
-    digest = hashlib.sha256(engine_digest().encode())
-    for cls in study.__mro__:
-        if issubclass(cls, Study) and not cls.__module__.startswith("foldlab."):
-            digest.update(_own_code(cls))
-    return digest.hexdigest()
-
-
-def _own_code(cls: type[Study]) -> bytes:
-    import cloudpickle
-
-    members = {name: member for name, member in vars(cls).items() if not name.startswith(("__", "_abc", "model_"))}
-    # An importable function is pickled by name alone, so add its code and the globals that it reads.
-    functions = [member for member in members.values() if inspect.isfunction(member)]
-    named = [(function.__code__, _globals_read_by(function.__code__, function.__globals__)) for function in functions]
-    file = getattr(sys.modules.get(cls.__module__), "__file__", None)
-    source = Path(file).read_bytes() if file and Path(file).is_file() else b""
-    return bytes(cloudpickle.dumps((members, named, source, library_versions("scikit-learn"))))
-
-
-def _globals_read_by(code: CodeType, scope: dict[str, object]) -> dict[str, object]:
-    found = {name: scope[name] for name in code.co_names if name in scope}
-    for constant in code.co_consts:
-        if inspect.iscode(constant):
-            found |= _globals_read_by(constant, scope)
-    return found
+    """`engine_digest`, and for a user's study also its own code and all that this names."""
+    return engine_digest() + ("" if study.__module__.startswith("foldlab.") else fingerprint(study))

@@ -1,16 +1,20 @@
 """One study's result: its summary rows, and the way back to single replicates."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from foldlab.blocks import replicate_data
-from foldlab.errors import InputError, refusal, unknown
+import numpy as np
+
+from foldlab.blocks import Block, block_size, blocks_of, replicate_of
+from foldlab.errors import InputError, RunError, refusal, unknown
 from foldlab.findings import Finding
 from foldlab.parameters import describe
 from foldlab.plan import Request
+from foldlab.provenance import study_digest
 from foldlab.runner import gather, run_requests
 from foldlab.store import Store
 from foldlab.study import Simulation, Study
@@ -30,11 +34,13 @@ class Result:
     seed: int
     findings: dict[Study, Finding]
     blocks: Path
+    _store: Store
 
     @classmethod
     def of(cls, requests: Sequence[Request], seed: int, blocks: Path, workers: Workers, progress: bool) -> Self:
         """Run one study's requests."""
-        return cls(requests, seed, run_requests(requests, seed, blocks, workers, progress), blocks)
+        store = Store(blocks, requests[0].study, seed)
+        return cls(requests, seed, run_requests(requests, store, workers, progress), blocks, store)
 
     @property
     def study(self) -> type[Study]:
@@ -64,8 +70,11 @@ class Result:
         import pandas as pd
 
         setting, count = self._simulation(where)
-        store = Store(self.blocks, type(setting), self.seed)
-        ((_, values),) = gather({setting: count}, self.seed, store, Workers(), progress=False)
+        if study_digest(self.study) != self._store.code and not all(
+            map(self._store.load, blocks_of(setting, self.seed, count))
+        ):
+            raise RunError("The saved blocks are gone and the study's code has changed since; run it again.")
+        ((_, values),) = gather({setting: count}, self._store, Workers(), progress=False)
         return pd.DataFrame(values).rename_axis("replicate")
 
     def replicate(self, index: int, /, **where: Any) -> dict[str, Any]:
@@ -73,13 +82,21 @@ class Result:
         setting, count = self._simulation(where)
         if not isinstance(index, Integral) or not 0 <= index < count:
             raise refusal("replicate", index, f"it must be a whole number from 0 to {count - 1:,}")
-        return replicate_data(setting, self.seed, int(index))
+        number, place = divmod(int(index), block_size(setting))
+        data, scores = replicate_of(setting, self.seed, number, place)
+        saved = self._store.load(Block(setting, self.seed, number, place + 1))
+        if saved and not all(np.isclose(scores.get(name, np.nan), column[place]) for name, column in saved.items()):
+            raise RunError(
+                "Drawn again, this replicate scores differently: the study has changed since the run, "
+                "or it takes randomness from somewhere other than rng."
+            )
+        return data
 
     def _simulation(self, where: dict[str, Any]) -> tuple[Simulation, int]:
         for name in where:
             if name not in self.study.model_fields:
                 raise unknown("parameter", name, self.study.model_fields)
-        matches = [one for one in self.findings if all(getattr(one, name) == where[name] for name in where)]
+        matches = [one for one in self.findings if all(_same(getattr(one, name), where[name]) for name in where)]
         if len(matches) != 1:
             choices = describe({name: request.grid[name] for request in self.requests for name in request.grid})
             raise InputError(f"{len(matches)} settings match; name one by its parameters, out of {choices}.")
@@ -92,3 +109,10 @@ class Result:
 
     def _repr_html_(self) -> str:
         return str(self.to_frame().to_html(index=False, max_rows=120))
+
+
+def _same(value: object, asked: object) -> bool:
+    """0.3 finds the 0.30000000000000004 that a range of floats makes."""
+    if isinstance(value, float) and isinstance(asked, int | float):
+        return math.isclose(value, asked, rel_tol=1e-14)
+    return value == asked

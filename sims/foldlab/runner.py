@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -17,11 +16,9 @@ from foldlab.workers import Workers
 OVERSHOOT = 1.05  # aim past the projected count, or half of all runs would need one more round
 
 
-def run_requests(
-    requests: Sequence[Request], seed: int, blocks: Path, workers: Workers, progress: bool
-) -> dict[Study, Finding]:
+def run_requests(requests: Sequence[Request], store: Store, workers: Workers, progress: bool) -> dict[Study, Finding]:
     """Findings for one study's requests. A setting that several share is run once, to satisfy them all."""
-    study = requests[0].study
+    study, seed = requests[0].study, store.seed
     if not issubclass(study, Simulation):
         return {setting: _finding(setting, {}, seed) for request in requests for setting in request.settings}
     wanted: dict[Simulation, int] = {}
@@ -31,12 +28,11 @@ def run_requests(
             assert isinstance(setting, Simulation)
             wanted[setting] = max(wanted.get(setting, 0), request.effort.first_round())
             precisions[setting] = min(precisions.get(setting, math.inf), request.effort.precision or math.inf)
-    store = Store(blocks, study, seed)
     findings: dict[Study, Finding] = {}
     # Each round's size follows from the last round's digits alone, so the workers cannot change it.
     while wanted:
         more = {}
-        for setting, values in gather(wanted, seed, store, workers, progress):
+        for setting, values in gather(wanted, store, workers, progress):
             finding = findings[setting] = _finding(setting, values, seed)
             del values  # free them before the next setting's arrive
             if (excess := finding.headline_error() / precisions[setting]) > 1:
@@ -48,12 +44,12 @@ def run_requests(
 
 
 def gather(
-    wanted: Mapping[Simulation, int], seed: int, store: Store, workers: Workers, progress: bool
+    wanted: Mapping[Simulation, int], store: Store, workers: Workers, progress: bool
 ) -> Iterator[tuple[Simulation, Values]]:
     """Each setting's first replicates in turn, from saved blocks where there are any."""
     from tqdm import tqdm
 
-    blocks = {setting: blocks_of(setting, seed, replicates) for setting, replicates in wanted.items()}
+    blocks = {setting: blocks_of(setting, store.seed, replicates) for setting, replicates in wanted.items()}
     missing = dict.fromkeys(block for own in blocks.values() for block in own if not store.has(block))
     total = sum(wanted.values())
     saved = total - sum(block.replicates for block in missing)

@@ -6,14 +6,48 @@ Simulated rows are independent, so a first partition needs no shuffle.
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import combinations_with_replacement
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from foldlab.arrays import Ints
+from foldlab.arrays import Floats, Ints
 from foldlab.errors import refusal
 
 TRAINING_ONLY = -1
 UNUSED = -2
+
+
+class Fits(NamedTuple):
+    """Splits as the subtracting kernels take them: fit i leaves out and scores members[starts[i]:starts[i + 1]]."""
+
+    members: NDArray[np.intp]
+    starts: NDArray[np.intp]
+
+    def means(self, losses: Floats) -> Floats:
+        """From losses by (member, replicate) to scores by (fit, replicate)."""
+        from foldlab.kernels.rows import group_means
+
+        return group_means(losses, self.starts)
+
+
+def fits_of(labels: Ints) -> Fits:
+    """One fit for each fold. Rows with a negative label only train."""
+    members = np.argsort(labels, kind="stable")[np.count_nonzero(labels < 0) :]
+    return Fits(members, np.searchsorted(labels[members], np.arange(labels.max() + 2)))
+
+
+def pair_fits(labels: Ints) -> tuple[Fits, NDArray[np.intp]]:
+    """One fit for each fold and each pair of folds; and by (fold, row), the member that leaves out both."""
+    folds = int(labels.max()) + 1
+    places, runs, start = np.empty((folds, labels.size), np.intp), [], 0
+    for first, second in combinations_with_replacement(range(folds), 2):
+        rows = np.flatnonzero((labels == first) | (labels == second))
+        places[first + second - labels[rows], rows] = start + np.arange(rows.size)
+        runs.append(rows)
+        start += rows.size
+    return Fits(np.concatenate(runs), np.cumsum([0, *map(len, runs)])), places
 
 
 def check_folds(folds: int, n: int) -> None:
@@ -55,11 +89,38 @@ def stratified_holdout(y: Ints, share: float) -> Ints:
 
 def shuffled_folds(rng: np.random.Generator, rows: int, folds: int, count: int) -> Ints:
     """`count` independent random partitions, by (partition, row)."""
-    from foldlab.kernels.draws import shuffle_rows
+    from foldlab.kernels.draws import samples
 
-    labels = np.tile(np.arange(rows, dtype=np.int32) % folds, (count, 1))
-    shuffle_rows(rng, labels)
-    return labels
+    return samples(rng, np.arange(rows, dtype=np.int32) % folds, rows, count)
+
+
+def stratified_samples(rng: np.random.Generator, y: Ints, sizes: Sequence[int] | None, *shape: int) -> Ints:
+    """Row numbers by (*shape, place): so many of each class in turn, in random order; by default all."""
+    from foldlab.kernels.draws import samples
+
+    classes = _classes(y)
+    pairs = zip(classes, sizes or [members.size for members in classes], strict=True)
+    return np.hstack([samples(rng, members, size, math.prod(shape)) for members, size in pairs]).reshape(*shape, -1)
+
+
+def group_folds(groups: Ints, folds: int) -> Ints:
+    """Folds of whole groups. The largest group goes first, each to the fold that is smallest so far."""
+    _, group_of_row, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    fold_of_group, filled = np.empty(sizes.size, np.int32), np.zeros(folds, int)
+    for group in np.argsort(-sizes, kind="stable"):
+        fold_of_group[group] = filled.argmin()
+        filled[fold_of_group[group]] += sizes[group]
+    return np.asarray(fold_of_group[group_of_row])
+
+
+def expanding_windows(rows: int, folds: int, gap: int) -> Ints:
+    """Labels by (split, row) for rows in time order. Each split scores one block, labelled 0.
+
+    The blocks are the last `folds` runs of rows // (folds + 1) rows. All earlier rows train, except the last `gap`.
+    """
+    size = rows // (folds + 1)
+    place = np.arange(rows) - (rows - size * np.arange(folds, 0, -1))[:, None]
+    return np.select([place < -gap, (place >= 0) & (place < size)], [TRAINING_ONLY, 0], UNUSED).astype(np.int32)
 
 
 def nest(outer: Ints, inner: Sequence[Ints]) -> Ints:

@@ -12,7 +12,7 @@ import numpy as np
 from foldlab.arrays import Values
 from foldlab.blocks import Block
 from foldlab.provenance import study_digest
-from foldlab.study import Simulation
+from foldlab.study import Simulation, Study
 
 FORMAT = 1
 CHECKSUM_BYTES = 32
@@ -21,9 +21,10 @@ CHECKSUM_BYTES = 32
 class Store:
     """One study's blocks for one seed. A block that this code did not make is never seen."""
 
-    def __init__(self, root: Path, study: type[Simulation], seed: int) -> None:
+    def __init__(self, root: Path, study: type[Study], seed: int) -> None:
+        self.seed, self.code = seed, study_digest(study)
         self._root = root / f"v{FORMAT}" / study.name
-        self._identity = f"{FORMAT} {study.name} {seed} {study_digest(study)}"
+        self._identity = f"{FORMAT} {study.name} {seed} {self.code}"
         self._listings: dict[Simulation, dict[int, set[int]]] = {}
 
     def has(self, block: Block) -> bool:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from foldlab import measures
 from foldlab.arrays import Data, Values
+from foldlab.histograms import histogram
 from foldlab.measures import Estimate
 from foldlab.parameters import Parameters
 
@@ -63,6 +64,13 @@ class Simulation(Study):
     def pick(self, data: Data, index: int) -> dict[str, Any]:
         """One replicate's data out of its batch."""
         return dict(data)
+
+    def figure_data(self, values: Values, rng: np.random.Generator) -> dict[str, Any]:
+        """With the default summary, whose values are methods on one scale, their histograms."""
+        if type(self).summarise is not Simulation.summarise:
+            return {}
+        width = float(np.ptp([(column.min(), column.max()) for column in values.values()])) / 40 or 1.0
+        return {"scores": {name: histogram(column, width) for name, column in values.items()}}
 
     def summarise(self, values: Values) -> Summary:
         """Each value's mean and standard deviation; if one is named `truth`, also the others' errors against it."""

@@ -3,7 +3,20 @@
 from foldlab import Study
 from foldlab.studies import STUDIES
 from foldlab_analysis.view import View
-from foldlab_analysis.views import empty_fold, error_bar_of_test, learning_curves, nested_cv, risk_estimates
+from foldlab_analysis.views import (
+    cv_target,
+    empty_fold,
+    error_bar_of_test,
+    error_bars,
+    group_splits,
+    learning_curves,
+    nested_cv,
+    paired,
+    repeated_cv,
+    reuse,
+    risk_estimates,
+    time_splits,
+)
 
 VIEWS: dict[type[Study], View] = {
     STUDIES["test-error-bar"]: error_bar_of_test.VIEW,
@@ -11,4 +24,13 @@ VIEWS: dict[type[Study], View] = {
     STUDIES["learning-curves"]: learning_curves.VIEW,
     STUDIES["risk-estimates"]: risk_estimates.VIEW,
     STUDIES["nested-cv"]: nested_cv.VIEW,
+    STUDIES["error-bars"]: error_bars.VIEW,
+    STUDIES["repeated-cv"]: repeated_cv.VIEW,
+    STUDIES["cv-target"]: cv_target.VIEW,
+    STUDIES["paired-comparison"]: paired.COMPARISON,
+    STUDIES["paired-folds"]: paired.SHARED_FOLDS,
+    STUDIES["test-reuse"]: reuse.BEST_OF_MANY,
+    STUDIES["adaptive-reuse"]: reuse.ADAPTIVE,
+    STUDIES["group-splits"]: group_splits.VIEW,
+    STUDIES["time-splits"]: time_splits.VIEW,
 }

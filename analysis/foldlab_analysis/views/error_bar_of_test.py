@@ -1,6 +1,6 @@
 """Tables and figures of test-error-bar."""
 
-from foldlab_analysis.view import Chart, Columns, View, lines_of
+from foldlab_analysis.view import Chart, Columns, View, lines_of, promised_level
 
 METHODS = {"wald": "Wald", "wilson": "Wilson"}
 
@@ -16,7 +16,7 @@ VIEW = View(
     ],
     charts=[
         Chart("Half-width", lines_of(METHODS, "half_width")),
-        Chart("Coverage", lines_of(METHODS, "coverage"), lambda one: ("promised level", dict(one.setting)["level"])),
+        Chart("Coverage", lines_of(METHODS, "coverage"), promised_level),
     ],
     hint="See how the interval's width changes, and where its coverage falls short of the promised level.",
 )

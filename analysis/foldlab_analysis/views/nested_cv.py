@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from foldlab.findings import Finding
 from foldlab_analysis.diagrams import ASIDE, SCORED, TRAINED, draw_rounds, role_legend, rounds_of
-from foldlab_analysis.distributions import bulk, draw_histogram
-from foldlab_analysis.plots import INK, LINES, Plot, legend_below
+from foldlab_analysis.distributions import scores_plot
+from foldlab_analysis.plots import Plot
 from foldlab_analysis.rounding import rounded
 from foldlab_analysis.view import Chart, Columns, View, lines_of
 
@@ -18,13 +18,15 @@ METHODS = {"flat": "flat", "nested": "nested", "truth": "true accuracy"}
 
 def _plots(finding: Finding) -> Iterator[Plot]:
     flat, nested, truth = (rounded(finding.summary[method]["mean"]) for method in METHODS)
-    yield Plot(
+    yield scores_plot(
         "flat-against-nested",
         "Flat against nested cross-validation",
         f"Flat reports the best of the candidates' scores and averages {flat}. Nested scores the choice on rows that "
         f"had no part in it and averages {nested}. The chosen model's true accuracy averages {truth}.",
-        (6.8, 4.0),
-        partial(_draw_scores, finding=finding),
+        finding,
+        {"flat": "flat", "nested": "nested"},
+        "accuracy",
+        finding.summary["truth"]["mean"],
     )
     yield Plot(
         "folds",
@@ -34,18 +36,6 @@ def _plots(finding: Finding) -> Iterator[Plot]:
         (9.0, 3.4),
         partial(_draw_folds, finding=finding),
     )
-
-
-def _draw_scores(figure: Figure, finding: Finding) -> None:
-    axes = figure.subplots()
-    scores = finding.figure_data["scores"]
-    for style, method in zip(LINES, ("flat", "nested"), strict=False):
-        label = f"{method}: mean {rounded(finding.summary[method]['mean'])}"
-        draw_histogram(axes, scores[method], style["color"], label, linestyle=style["linestyle"])
-    truth = finding.summary["truth"]["mean"]
-    axes.axvline(truth.value, color=INK, linewidth=1.2, label=f"true accuracy: {rounded(truth)}")
-    axes.set(xlabel="Reported accuracy", ylabel="Share of datasets (%)", xlim=bulk(*scores.values()))
-    legend_below(figure, axes)
 
 
 def _draw_folds(figure: Figure, finding: Finding) -> None:
@@ -81,6 +71,7 @@ VIEW = View(
         ),
     ],
     charts=[Chart("Mean accuracy", lines_of(METHODS, "mean"))],
-    hint="The height of flat above the true accuracy is what choosing and reporting on the same folds adds.",
+    hint="The distance from nested up to flat is what choosing and reporting on the same folds adds. "
+    "With signal, both also pay for training on fewer rows than the final model.",
     setting_plots=_plots,
 )

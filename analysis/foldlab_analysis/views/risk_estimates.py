@@ -9,7 +9,7 @@ from foldlab.findings import Finding
 from foldlab_analysis.distributions import bulk, draw_histogram
 from foldlab_analysis.plots import BLUE, GREY, INK, LINES, ORANGE, Plot, legend_below
 from foldlab_analysis.rounding import rounded
-from foldlab_analysis.view import Chart, Columns, View, lines_of
+from foldlab_analysis.view import Columns, View, bias_and_spread
 
 METHODS = {"train": "training error", "holdout": "hold-out", "kfold": "K-fold", "loo": "leave-one-out"}
 
@@ -82,10 +82,7 @@ VIEW = View(
             "So leave-one-out overstates the risk even where there is no signal.",
         ),
     ],
-    charts=[
-        Chart("Bias", lines_of(METHODS, "bias"), lambda _: ("no bias", 0.0)),
-        Chart("Spread", lines_of(METHODS, "spread")),
-    ],
+    charts=bias_and_spread(METHODS),
     hint="A good estimate has both a bias near zero and a small spread.",
     setting_plots=_plots,
 )

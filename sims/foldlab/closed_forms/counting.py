@@ -12,7 +12,7 @@ Interval = Callable[[ArrayLike, int, float], tuple[Floats, Floats]]
 
 def coverage(interval: Interval, share: float, count: int, level: float) -> float:
     """The chance that the interval around an observed proportion holds the true one."""
-    successes, chances = _binomial(count, share)
+    successes, chances = binomial(count, share)
     centre, half_width = interval(successes / count, count, level)
     return float(chances[np.abs(centre - share) <= half_width + 1e-15].sum())
 
@@ -38,7 +38,7 @@ def chance_any_empty(sizes: Ints, positives: int) -> float:
         return expected_empty  # the union bound, which is within that of the answer
     none_empty, some_empty = np.ones(1), np.zeros(1)  # by the number of positives placed so far
     for size in sizes.tolist():
-        counts, chances = _binomial(size, positives / int(sizes.sum()))
+        counts, chances = binomial(size, positives / int(sizes.sum()))
         fold = np.bincount(counts.astype(int), chances)
         some_empty = np.convolve(some_empty, fold)[: positives + 1]
         some_empty[: none_empty.size] += fold[0] * none_empty
@@ -47,7 +47,20 @@ def chance_any_empty(sizes: Ints, positives: int) -> float:
     return float(some_empty[positives] / (some_empty[positives] + none_empty[positives]))
 
 
-def _binomial(count: int, share: float) -> tuple[Floats, Floats]:
+def expected_best(count: int, share: float, models: int) -> float:
+    """The expected largest of so many independent observed proportions."""
+    successes, chances = binomial(count, share)
+    with np.errstate(divide="ignore"):
+        some_above = -np.expm1(models * np.log1p(-chance_above(chances)))
+    return float((successes[0] + some_above.sum()) / count)
+
+
+def chance_above(chances: Floats) -> Floats:
+    """The chance of an outcome above each one. Summing from the top keeps the small ones accurate."""
+    return np.append(np.cumsum(chances[:0:-1])[::-1], 0).clip(0, 1)
+
+
+def binomial(count: int, share: float) -> tuple[Floats, Floats]:
     """The outcomes that have any weight, and their chances."""
     from scipy.special import gammaln, xlog1py, xlogy
 

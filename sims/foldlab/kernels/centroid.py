@@ -11,6 +11,7 @@ from foldlab.kernels import kernel
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
+Indices = NDArray[np.intp]
 
 
 @kernel
@@ -26,55 +27,42 @@ def class_sums(x: Floats, y: Ints) -> Floats:
     return sums
 
 
-def fold_error_rates(x: Floats, y: Ints, sums: Floats, labels: Ints, held_out: bool = True) -> Floats:
-    """The error rate by (fold, replicate). Rows with a negative label only train.
-
-    With `held_out` false, each fold is scored by the model of all rows: a training error.
-    """
-    order = np.argsort(labels, kind="stable")
-    starts = np.searchsorted(labels[order], np.arange(labels.max() + 2))
-    return _error_rates(x, y, sums, order, starts, held_out)
-
-
 @kernel
-def _error_rates(
-    x: Floats, y: Ints, sums: Floats, order: NDArray[np.intp], starts: NDArray[np.intp], held_out: bool
+def losses(
+    x: Floats, y: Ints, sums: Floats, counts: Indices, members: Indices, starts: Indices, held_out: bool
 ) -> Floats:
-    rows, features, replicates = x.shape
-    rates = np.zeros((starts.size - 1, replicates))
+    """Zero-one losses by (member, replicate). Each run of members is scored by the model of all other rows.
+
+    `sums` and `counts` describe all rows, of which `x` need hold only the members. With `held_out`
+    false, nothing is subtracted, which gives training errors.
+    """
+    _, features, replicates = x.shape
+    margins = np.zeros((members.size, replicates))
     training_sums = np.empty((2, replicates))
-    margins = np.empty((rows, replicates))
-    positives = 0
-    for row in range(rows):
-        positives += y[row]
-    for fold in range(starts.size - 1):
-        first, size = starts[fold], starts[fold + 1] - starts[fold]
+    for fit in range(starts.size - 1):
+        first, size = starts[fit], starts[fit + 1] - starts[fit]
         left_out = size if held_out else 0
-        training_positives = positives
+        positives_out = 0
         for i in range(left_out):
-            training_positives -= y[order[first + i]]
-        weight0, weight1 = 1 / (rows - left_out - training_positives), 1 / training_positives
-        for i in range(size):
-            for r in range(replicates):
-                margins[i, r] = 0.0
+            positives_out += y[members[first + i]]
+        weight0, weight1 = 1 / (counts[0] - left_out + positives_out), 1 / (counts[1] - positives_out)
         for feature in range(features):
             for own in range(2):
                 for r in range(replicates):
                     training_sums[own, r] = sums[own, feature, r]
             for i in range(left_out):
-                row = order[first + i]
+                row = members[first + i]
                 own = y[row]
                 for r in range(replicates):
                     training_sums[own, r] -= x[row, feature, r]
             for i in range(size):
-                row = order[first + i]
+                member = first + i
+                row = members[member]
                 for r in range(replicates):
                     centre0, centre1 = training_sums[0, r] * weight0, training_sums[1, r] * weight1
-                    margins[i, r] += (centre1 - centre0) * (2 * x[row, feature, r] - centre0 - centre1)
-        for i in range(size):
-            positive = y[order[first + i]] == 1
-            for r in range(replicates):
-                rates[fold, r] += (margins[i, r] > 0) != positive
+                    margins[member, r] += (centre1 - centre0) * (2 * x[row, feature, r] - centre0 - centre1)
+    for member in range(members.size):
+        positive = y[members[member]] == 1
         for r in range(replicates):
-            rates[fold, r] /= size
-    return rates
+            margins[member, r] = (margins[member, r] > 0) != positive
+    return margins

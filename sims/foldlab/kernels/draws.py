@@ -15,9 +15,16 @@ def standard_normals(rng: np.random.Generator, count: int) -> NDArray[np.float64
 
 
 @kernel
-def shuffle_rows(rng: np.random.Generator, table: NDArray[np.int32]) -> None:
-    """Fisher and Yates's shuffle of each row. Numba's own `shuffle` is many times slower."""
-    for row in range(table.shape[0]):
-        for last in range(table.shape[1] - 1, 0, -1):
-            other = np.uint64(rng.random() * (last + 1))
-            table[row, last], table[row, other] = table[row, other], table[row, last]
+def samples(rng: np.random.Generator, items: NDArray[np.int32], size: int, count: int) -> NDArray[np.int32]:
+    """`count` ordered samples without replacement, by the first steps of Fisher and Yates's shuffle.
+
+    The order that one sample leaves behind does not bias the next.
+    """
+    pool, drawn = items.copy(), np.empty((count, size), np.int32)
+    for sample in range(count):
+        for place in range(size):
+            other = np.uint64(place + np.int64(rng.random() * (pool.size - place)))
+            drawn[sample, place] = pool[other]
+            pool[other] = pool[place]
+            pool[place] = drawn[sample, place]
+    return drawn

@@ -6,6 +6,7 @@ from foldlab import estimators
 from foldlab.arrays import Values
 from foldlab.closed_forms.counting import coverage
 from foldlab.measures import exact
+from foldlab.studies.bases import Level
 from foldlab.study import Study, Summary
 
 
@@ -17,7 +18,7 @@ class ErrorBarOfTest(Study):
 
     accuracy: float = Field(0.85, ge=0, le=1, description="accuracy")
     m: int = Field(500, ge=1, le=10_000_000, description="test examples")
-    level: float = Field(0.95, ge=0.01, le=0.999999, description="confidence level")
+    level: Level = 0.95
 
     def summarise(self, values: Values) -> Summary:
         summary = {}

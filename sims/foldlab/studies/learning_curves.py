@@ -20,6 +20,7 @@ class LearningCurves(Study):
     question = "How do the training error and the error on new data change with more rows or a richer model?"
     headline = ("train", "new")
     default_sweep: ClassVar[Grid] = {"n": [12, 24, 48, 192], "degree": [1, 9]}
+    reference_sweeps = ({"n": [12], "degree": [3]}, {"n": [12], "degree": [11]})  # for the claims on the U-shape
 
     n: int = Field(12, ge=2, le=100_000, description="training points")
     degree: int = Field(1, ge=0, le=500, description="degree of the polynomial")

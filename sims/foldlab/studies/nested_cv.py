@@ -1,6 +1,5 @@
 """Choosing k for nearest neighbours: the best cross-validated score against nested cross-validation."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,16 +7,16 @@ from pydantic import Field
 
 from foldlab import measures, splits
 from foldlab.arrays import Data, Floats, Ints, Values
+from foldlab.batches import CACHED_CELLS
 from foldlab.errors import refusal
 from foldlab.estimators import first_best
-from foldlab.histograms import histogram
+from foldlab.histograms import histogram, lattice_width
 from foldlab.measures import exact
-from foldlab.populations import TwoGaussians
+from foldlab.populations import CHANCE, TwoGaussians
+from foldlab.studies.bases import Shift
 from foldlab.study import Simulation, Summary
 
 MAX_CELLS = 20_000_000  # for each of a replicate's features, fold labels and error counts
-CELLS_IN_BATCH = 400_000
-CHANCE = 0.5  # any model's accuracy on labels that are coin flips
 
 
 class NestedCV(Simulation):
@@ -34,7 +33,7 @@ class NestedCV(Simulation):
 
     n: int = Field(100, ge=4, le=10_000, description="rows")
     d: int = Field(10, ge=1, le=10_000, description="features")
-    shift: float = Field(0, ge=0, le=100, description="strength of the signal")
+    shift: Shift = 0.0
     folds: int = Field(5, ge=2, le=1000, description="outer folds")
     inner_folds: int = Field(5, ge=2, le=1000, description="inner folds")
     max_k: int = Field(39, ge=1, le=10_000, description="largest number of neighbours tried")
@@ -60,7 +59,7 @@ class NestedCV(Simulation):
 
     def batch_size(self) -> int:
         cells = self._feature_cells() + self._count_cells() + self.folds * self.n
-        return max(1, min(CELLS_IN_BATCH // cells, int(0.02 / self.seconds_per_replicate())))
+        return max(1, min(CACHED_CELLS // cells, int(0.02 / self.seconds_per_replicate())))
 
     def seconds_per_replicate(self) -> float:
         pairs = self.n * (self.n + self._test_points())
@@ -113,24 +112,23 @@ class NestedCV(Simulation):
         fits = {"flat": self.folds, "nested": self.folds * self.inner_folds}
         refits = {"flat": 0, "nested": self.folds}
         summary = {
-            method: measures.against_truth(values[method], truth, truth_variance)
+            method: measures.against_truth(values[method], truth, 1 / self.n, truth_variance)
             | {"fits_per_candidate": exact(each), "fits": exact(each * self._candidates() + refits[method])}
             for method, each in fits.items()
         }
         summary["flat"]["candidates"] = exact(self._candidates())
-        summary["nested"]["disagreement"] = measures.mean(values["disagree"])
+        summary["nested"]["disagreement"] = measures.share(values["disagree"])
         if not self.shift:
             summary["nested"] |= {"exact_mean": exact(CHANCE), "exact_bias": exact(0)}
-        summary["truth"] = {"mean": measures.mean(truth) if self.shift else exact(CHANCE)}
+        summary["truth"] = {"mean": measures.mean(truth, 1 / self.test_size) if self.shift else exact(CHANCE)}
         gap = values["flat"] - values["nested"]
-        summary["flat-nested"] = {"mean": measures.mean(gap), "sd": measures.sd(gap)}
+        summary["flat-nested"] = {"mean": measures.mean(gap, 1 / self.n), "sd": measures.sd(gap, 1 / self.n)}
         return summary
 
     def figure_data(self, values: Values, rng: np.random.Generator) -> dict[str, Any]:
         first = self.pick(self.draw(rng), 0)
-        width = math.ceil(math.sqrt(self.n) / 10) / self.n  # accuracies lie near multiples of 1/n
         return {
-            "scores": {method: histogram(values[method], width) for method in ("flat", "nested")},
+            "scores": {method: histogram(values[method], lattice_width(self.n)) for method in ("flat", "nested")},
             "folds": {"outer": first["outer"].tolist(), "inner": first["inner"][0].tolist()},
         }
 

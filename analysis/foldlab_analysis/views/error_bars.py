@@ -1,0 +1,146 @@
+"""Tables and figures of error-bars."""
+
+import textwrap
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
+
+from foldlab.findings import Finding
+from foldlab_analysis.plots import BLUE, GREY, INK, LINES, ORANGE, Plot, legend_below
+from foldlab_analysis.rounding import rounded
+from foldlab_analysis.view import Chart, Columns, View, lines_of, promised_level
+
+METHODS = {
+    "naive-z": "naive, normal",
+    "naive-t": "naive, Student",
+    "per-point": "per point",
+    "corrected-t": "corrected t",
+    "conservative-z": "conservative z",
+    "bates": "nested (Bates)",
+}
+STEPS = {
+    "naive_se": "Mean naive bar",
+    "naive_rms": "Its root mean square",
+    "sd": "Estimate's standard deviation",
+    "spread": "Spread around the truth",
+}
+CAUSES = ("averaging\nstandard\ndeviations", "correlation\nbetween\nfolds", "the true risk\nmoves too")
+
+
+def _plots(finding: Finding) -> Iterator[Plot]:
+    summary, level = finding.summary, dict(finding.setting)["level"]
+    yield Plot(
+        "coverage-against-width",
+        "Coverage against width",
+        "The best interval reaches the promised level and lies furthest to the left. "
+        f"Against a promise of {level}, the naive normal interval covers {rounded(summary['naive-z']['coverage'])} "
+        f"and the nested one {rounded(summary['bates']['coverage'])}. Bars reach two Monte Carlo errors each way.",
+        (6.8, 4.4),
+        partial(_draw_coverage, finding=finding),
+    )
+    yield Plot(
+        "intervals",
+        "Intervals and their misses",
+        f"The first {len(finding.figure_data['truth'])} datasets, the same in every panel. Each interval is drawn "
+        "around its own dataset's true risk, so one that does not touch zero is a miss.",
+        (9.0, 6.4),
+        partial(_draw_intervals, finding=finding),
+    )
+    if "kfold" in summary:
+        yield Plot(
+            "three-steps",
+            "From the naive bar to the real spread",
+            "Three things separate the two, and correlation between folds is only the second. "
+            + "; ".join(f"{label}: {rounded(summary['kfold'][measure])}" for measure, label in STEPS.items())
+            + ".",
+            (7.6, 3.8),
+            partial(_draw_steps, finding=finding),
+        )
+
+
+def _draw_coverage(figure: Figure, finding: Finding) -> None:
+    axes = figure.subplots()
+    widths = []
+    for style, (method, label) in zip(LINES, METHODS.items(), strict=True):
+        if own := finding.summary.get(method):
+            width, coverage = own["width"], own["coverage"]
+            axes.errorbar(
+                width.value, coverage.value, 2 * coverage.mcse, 2 * width.mcse, fmt="none", color=INK, zorder=3
+            )
+            axes.plot(width.value, coverage.value, style["marker"], color=style["color"], markersize=9, label=label)
+            widths.append(width.value)
+    name, level = promised_level(finding)
+    axes.axhline(level, color=GREY, linestyle=":", label=name)
+    axes.set(xlabel="Mean width of the interval", ylabel="Coverage of the true risk")
+    if max(widths) > 8 * min(widths) > 0:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_formatter(NullFormatter())
+    legend_below(figure, axes)
+
+
+def _draw_intervals(figure: Figure, finding: Finding) -> None:
+    truth, intervals = np.array(finding.figure_data["truth"]), finding.figure_data["intervals"]
+    offsets = {method: np.array(ends) - truth for method, ends in intervals.items()}
+    reaches = [np.abs(ends).max() for ends in offsets.values()]
+    grid = figure.subplots(3, 2, sharex=True, sharey=bool(max(reaches) <= 4 * min(reaches)))
+    for axes, (method, label) in zip(grid.flat, METHODS.items(), strict=True):
+        if method not in offsets:
+            axes.set_title(f"{label}: too few rows to fit a half")
+            continue
+        (low, high), places = offsets[method], np.arange(1, truth.size + 1)
+        missed = (low > 0) | (high < 0)
+        axes.vlines(places[~missed], low[~missed], high[~missed], color="#B5B5B5", linewidth=1.2, label="holds it")
+        axes.vlines(places[missed], low[missed], high[missed], color=ORANGE, linewidth=1.8)
+        axes.plot(places[missed], (low + high)[missed] / 2, "x", color=INK, markersize=4, label="misses it")
+        axes.axhline(0, color=INK, linewidth=0.8, label="true risk")
+        axes.set_title(f"{label}: {missed.sum()} of {truth.size} miss")
+    for axes in grid[-1]:
+        axes.set_xlabel("Dataset")
+    figure.supylabel("Interval minus true risk", fontsize="medium")
+    legend_below(figure, grid[0, 0])
+
+
+def _draw_steps(figure: Figure, finding: Finding) -> None:
+    axes = figure.subplots()
+    steps = [finding.summary["kfold"][measure] for measure in STEPS]
+    values, errors, _ = np.array(steps).T
+    bars = axes.bar(range(4), values, 0.36, yerr=2 * errors, color=[ORANGE, "#B5B5B5", "#B5B5B5", BLUE])
+    axes.bar_label(bars, [rounded(step).replace(" ±", "\n±") for step in steps], padding=3)
+    for place, cause in enumerate(CAUSES):
+        axes.annotate(
+            "", (place + 0.78, values[place + 1]), (place + 0.22, values[place]), arrowprops={"arrowstyle": "->"}
+        )
+        axes.text(place + 0.5, 0.85 * values.min(), cause, ha="center", va="top")
+    axes.set_xticks(range(4), [textwrap.fill(label, 19) for label in STEPS.values()])
+    axes.set_ylabel("Size of the error")
+    axes.margins(y=0.16)
+
+
+VIEW = View(
+    tables=[
+        Columns(
+            "Intervals for the risk",
+            METHODS,
+            {
+                "coverage": "Coverage",
+                "coverage_avg": "Of the average risk",
+                "width": "Width",
+                "miss_high": "Wholly above",
+                "miss_low": "Wholly below",
+            },
+            "Coverage is the share of intervals that hold the true risk of their own dataset's model. "
+            "Conservative z is left out where half the rows are too few for least squares.",
+        ),
+        Columns("From the naive bar to the real spread", {"kfold": "K-fold"}, STEPS),
+    ],
+    charts=[
+        Chart("Coverage", lines_of(METHODS, "coverage"), promised_level),
+        Chart("Mean width", lines_of(METHODS, "width"), log=True),
+    ],
+    hint="A line below the promised level belongs to an interval that misses too often.",
+    setting_plots=_plots,
+)

@@ -1,0 +1,60 @@
+"""Tables and figures of group-splits."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from foldlab.findings import Finding
+from foldlab_analysis.diagrams import SCORED, TRAINED, draw_rounds, role_legend, rounds_of
+from foldlab_analysis.distributions import scores_plot
+from foldlab_analysis.plots import INK, Plot
+from foldlab_analysis.rounding import rounded
+from foldlab_analysis.view import BIAS_AND_SPREAD, Columns, View, bias_and_spread
+
+METHODS = {"random": "random folds", "group": "group folds"}
+MAX_DIVIDERS = 50
+
+
+def _plots(finding: Finding) -> Iterator[Plot]:
+    random, group, truth = (finding.summary[method]["mean"] for method in (*METHODS, "truth"))
+    caption = (
+        f"Nothing carries over to a new patient, so the true error is {rounded(truth)}. Random folds, in which a row's "
+        f"nearest neighbour can be its own patient's, report {rounded(random)}. Group folds report {rounded(group)}."
+    )
+    yield scores_plot("random-against-group", "Random against group folds", caption, finding, METHODS, "error", truth)
+    yield Plot(
+        "folds",
+        "Random folds and group folds",
+        "The first dataset's own splits, with each patient's rows side by side. "
+        "Group folds never train on a patient whom they score.",
+        (9.0, 3.4),
+        partial(_draw_folds, finding=finding),
+    )
+
+
+def _draw_folds(figure: Figure, finding: Finding) -> None:
+    groups, rows = (dict(finding.setting)[name] for name in ("groups", "rows_per_group"))
+    for axes, (method, label) in zip(figure.subplots(1, 2), METHODS.items(), strict=True):
+        rounds = rounds_of(np.array(finding.figure_data["folds"][method]), "round")
+        draw_rounds(axes, rounds, label.capitalize())
+        if groups <= MAX_DIVIDERS:
+            axes.vlines(np.arange(1, groups) * rows + 0.5, -0.5, len(rounds) - 0.5, color=INK, linewidth=0.5)
+            axes.set_xlabel("Row (lines separate the patients)")
+    role_legend(figure, TRAINED, SCORED)
+
+
+VIEW = View(
+    tables=[
+        Columns(
+            "Splitting rows that come in groups",
+            METHODS | {"truth": "true risk", "random-group": "random minus group"},
+            BIAS_AND_SPREAD,
+            "Scores are the error rates of one nearest neighbour. The true risk is that on new patients.",
+        )
+    ],
+    charts=bias_and_spread(METHODS),
+    hint="Random folds look better than the truth by as much as recognising the patient is worth.",
+    setting_plots=_plots,
+)

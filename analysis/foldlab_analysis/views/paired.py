@@ -1,0 +1,43 @@
+"""Tables and figures of paired-comparison and paired-folds."""
+
+from foldlab_analysis.view import Chart, Columns, View, lines_of
+
+INTERVALS = {
+    "unpaired": "separate intervals",
+    "paired-bootstrap": "paired bootstrap",
+    "unpaired-difference": "unpaired difference",
+}
+TESTS = INTERVALS | {"mcnemar": "McNemar's test"}
+FOLDS = {"different-folds": "different folds", "same-folds": "same folds"}
+
+COMPARISON = View(
+    tables=[
+        Columns(
+            "Telling two models apart",
+            TESTS,
+            {"power": "Power", "width": "Width", "false_alarm": "False alarms"},
+            "Power is the share of test sets that declare a difference. False alarms are that share for equally "
+            "good models. Separate intervals declare one if they do not overlap. The study paired-folds asks the "
+            "same of cross-validation.",
+        )
+    ],
+    charts=[
+        Chart("Power", lines_of(TESTS, "power")),
+        Chart("False alarms", lines_of(TESTS, "false_alarm"), lambda one: ("allowed", 1 - dict(one.setting)["level"])),
+        Chart("Width", lines_of(INTERVALS, "width")),
+    ],
+    hint="Only the paired methods use how often the models agree.",
+)
+
+SHARED_FOLDS = View(
+    tables=[
+        Columns(
+            "Comparing two learners by cross-validation",
+            FOLDS | {"truth": "true difference"},
+            {"mean": "Mean", "exact_mean": "Exact mean", "spread": "Spread", "spread_removed": "Removed by sharing"},
+            "Values are the error of nearest centroid on all features minus its error without the dropped ones.",
+        )
+    ],
+    charts=[Chart("Spread of the estimated difference", lines_of(FOLDS, "spread"))],
+    hint="Shared folds cancel the part of the split's noise that the two learners have in common.",
+)

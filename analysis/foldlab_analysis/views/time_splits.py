@@ -1,0 +1,54 @@
+"""Tables and figures of time-splits."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from foldlab.findings import Finding
+from foldlab_analysis.diagrams import ASIDE, SCORED, TRAINED, draw_rounds, role_legend, rounds_of
+from foldlab_analysis.plots import GREY, INK, Plot
+from foldlab_analysis.view import BIAS_AND_SPREAD, Columns, View, bias_and_spread
+
+METHODS = {"random": "random folds", "expanding": "expanding window", "expanding-gap": "expanding window with a gap"}
+
+
+def _plots(finding: Finding) -> Iterator[Plot]:
+    yield Plot(
+        "folds",
+        "Three ways to split a series",
+        "The first series, its level (the line) and its own splits. Random folds train on both sides of a scored "
+        "row. An expanding window trains only on the past, and a gap keeps that past as old as it will be in use.",
+        (7.6, 7.2),
+        partial(_draw_folds, finding=finding),
+    )
+
+
+def _draw_folds(figure: Figure, finding: Finding) -> None:
+    data = finding.figure_data
+    series, *column = figure.subplots(1 + len(METHODS), sharex=True)
+    steps = 1 + data["step"] * np.arange(len(data["y"]))
+    series.plot(steps, data["y"], ".", color=GREY)
+    series.plot(steps, data["level"], color=INK, linewidth=1)
+    series.set(title="The series", ylabel="Value")
+    for axes, (method, label) in zip(column, METHODS.items(), strict=True):
+        across = "Time step" if axes is column[-1] else ""
+        draw_rounds(axes, rounds_of(np.array(data[method]), "round"), label.capitalize(), across, data["step"])
+    role_legend(figure, TRAINED, SCORED, ASIDE)
+
+
+VIEW = View(
+    tables=[
+        Columns(
+            "Splitting a series",
+            METHODS | {"truth": "true risk"},
+            BIAS_AND_SPREAD,
+            "Scores are the squared errors of copying the nearest training row in time. The true risk is that of the "
+            "model of all rows, used for one block's length after the gap.",
+        )
+    ],
+    charts=bias_and_spread(METHODS),
+    hint="A split is unbiased if its forecasts reach as far as they will in use. None can see a change of regime.",
+    setting_plots=_plots,
+)

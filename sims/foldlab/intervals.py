@@ -1,0 +1,131 @@
+"""Confidence intervals for a model's risk, from arrays of losses. docs/studies.md gives the formulas.
+
+Any axes after those that a function names are separate datasets, and the result has their shape.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from foldlab.arrays import Floats
+from foldlab.errors import InputError, refusal
+from foldlab.estimators import naive_se, normal_quantile
+
+__all__ = ["Interval", "bates", "conservative_z", "corrected_t", "naive_t", "naive_z", "per_point"]
+
+
+class Interval(NamedTuple):
+    """An estimate, its standard error and the interval's ends, which are not cut to the range of the loss."""
+
+    centre: Floats
+    se: Floats
+    low: Floats
+    high: Floats
+
+
+def naive_z(fold_scores: ArrayLike, level: float = 0.95) -> Interval:
+    """Treat the folds' mean losses as independent, with a normal quantile."""
+    scores = _checked("fold_scores", fold_scores, folds=2)
+    return _interval(scores.mean(axis=0), naive_se(scores), level)
+
+
+def naive_t(fold_scores: ArrayLike, level: float = 0.95) -> Interval:
+    """The same with Student's quantile."""
+    scores = _checked("fold_scores", fold_scores, folds=2)
+    return _interval(scores.mean(axis=0), naive_se(scores), level, len(scores) - 1)
+
+
+def per_point(losses: ArrayLike, level: float = 0.95) -> Interval:
+    """Treat the rows' out-of-fold losses as independent."""
+    return naive_z(_checked("losses", losses, rows=2), level)
+
+
+def corrected_t(losses: ArrayLike, n_train: int, level: float = 0.95) -> Interval:
+    """Nadeau and Bengio's corrected resampled t interval.
+
+    Args:
+        losses: By (random split, test row).
+        n_train: The training rows of each split.
+    """
+    checked = _checked("losses", losses, splits=2, test_rows=1)
+    if not n_train >= 1:
+        raise refusal("n_train", n_train, "it must be at least 1")
+    count, n_test = checked.shape[:2]
+    scores = checked.mean(axis=1)
+    return _interval(scores.mean(axis=0), naive_se(scores) * math.sqrt(1 + count * n_test / n_train), level, count - 1)
+
+
+def conservative_z(losses: ArrayLike, half_losses: ArrayLike, level: float = 0.95) -> Interval:
+    """Nadeau and Bengio's conservative interval.
+
+    Args:
+        losses: By (random split, test row), on all the data.
+        half_losses: By (halving, half, random split, test row): the same within each of two disjoint halves.
+    """
+    whole = _checked("losses", losses, splits=1, test_rows=1)
+    halves = _checked("half_losses", half_losses, halvings=1, halves=2, splits=1, test_rows=1)
+    if halves.shape[1:] != (2, *whole.shape):
+        raise InputError(f"half_losses has shape {halves.shape}; it must be (halvings, 2) and then {whole.shape}.")
+    means = halves.mean(axis=(2, 3))
+    return _interval(whole.mean(axis=(0, 1)), np.sqrt(np.square(means[:, 0] - means[:, 1]).mean(axis=0) / 2), level)
+
+
+def bates(losses: ArrayLike, folds: ArrayLike, level: float = 0.95) -> Interval:
+    """The nested cross-validation interval of Bates, Hastie and Tibshirani.
+
+    Args:
+        losses: By (partition, fold, row): the row's loss under the model that saw neither that fold
+            nor the row's own. For the fold's own rows, this is the ordinary out-of-fold loss.
+        folds: Each row's fold, from 0, by (partition, row); or by row, if all partitions have the same labels.
+    """
+    checked = _checked("losses", losses, partitions=1, folds=3, rows=6)
+    partitions, count, n = checked.shape[:3]
+    labels, sizes = _checked_folds(folds, partitions, count, n)
+    flat = checked.reshape(partitions, count, n, -1)
+    outer = flat[np.arange(partitions)[:, None], labels, np.arange(n)]
+    member = (labels[:, None] == np.arange(count)[:, None]).astype(float)
+    outer_sums, outer_squares = member @ outer, member @ np.square(outer)
+    inner_sums = flat.sum(axis=2) - outer_sums
+    a = np.square(inner_sums / (n - sizes) - outer_sums / sizes)
+    b = (outer_squares - np.square(outer_sums) / sizes) / ((sizes - 1) * sizes)
+    inner_count = partitions * (count - 1) * n
+    inner_mean, outer_mean = inner_sums.sum(axis=(0, 1)) / inner_count, outer.mean(axis=(0, 1))
+    inner_squares = np.einsum("pkir,pkir->r", flat, flat) - outer_squares.sum(axis=(0, 1))
+    floor = np.sqrt(np.maximum(inner_squares - inner_count * np.square(inner_mean), 0) / (inner_count - 1) / n)
+    se = np.sqrt(np.maximum((a - b).mean(axis=(0, 1)), 0) * (count - 1) / count).clip(floor, floor * math.sqrt(count))
+    centre = inner_mean - (1 + (count - 2) / count) * (inner_mean - outer_mean)
+    return _interval(centre.reshape(checked.shape[3:])[()], se.reshape(checked.shape[3:])[()], level)
+
+
+def _interval(centre: Floats, se: Floats, level: float, degrees_of_freedom: int | None = None) -> Interval:
+    from scipy.special import stdtrit
+
+    if not 0 < level < 1:
+        raise refusal("level", level, "it must be above 0 and below 1, such as 0.95")
+    quantile = -stdtrit(degrees_of_freedom, (1 - level) / 2) if degrees_of_freedom else normal_quantile(level)
+    return Interval(centre, se[()], centre - quantile * se, centre + quantile * se)
+
+
+def _checked(name: str, values: ArrayLike, **least: int) -> Floats:
+    """The values as an array whose first axes have at least these lengths."""
+    array = np.asarray(values, dtype=float)
+    if array.ndim < len(least) or any(np.less(array.shape[: len(least)], list(least.values()))):
+        wanted = " by ".join(f"{length} or more {axis.replace('_', ' ')}" for axis, length in least.items())
+        raise InputError(f"{name} has shape {array.shape}; it must be {wanted}.")
+    if not np.isfinite(array).all():
+        raise InputError(f"{name} holds a value that is not finite.")
+    return array
+
+
+def _checked_folds(folds: ArrayLike, partitions: int, count: int, n: int) -> tuple[NDArray[np.intp], Floats]:
+    """Labels by (partition, row), and fold sizes by (partition, fold, 1)."""
+    labels = np.asarray(folds)
+    if labels.shape not in ((n,), (partitions, n)) or not np.isin(labels, np.arange(count)).all():
+        raise InputError(f"folds must have shape ({n},) or ({partitions}, {n}) and labels from 0 to {count - 1}.")
+    labels = np.broadcast_to(labels, (partitions, n)).astype(np.intp)
+    sizes = np.array([np.bincount(own, minlength=count) for own in labels], dtype=float)
+    if sizes.min() < 2:
+        raise InputError("folds must give every fold at least 2 rows.")
+    return labels, sizes[..., None]

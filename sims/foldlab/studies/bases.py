@@ -1,0 +1,115 @@
+"""Parameters and checks that several studies share."""
+
+import math
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from foldlab import splits
+from foldlab.arrays import Ints
+from foldlab.batches import lanes_for
+from foldlab.errors import refusal
+from foldlab.learners import Centroid, Learner, LeastSquares
+from foldlab.populations import TwoGaussians
+from foldlab.study import Simulation
+
+MAX_CELLS = 5_000_000  # for each array that one replicate needs
+MAX_OLS_FEATURES = 500
+
+Rows = Annotated[int, Field(ge=4, le=100_000, description="rows")]
+Features = Annotated[int, Field(ge=1, le=100_000, description="features")]
+Shift = Annotated[float, Field(ge=0, le=100, description="strength of the signal")]
+Folds = Annotated[int, Field(ge=2, le=100_000, description="folds")]
+Repeats = Annotated[int, Field(ge=1, le=10_000, description="random partitions")]
+Level = Annotated[float, Field(ge=0.01, le=0.999999, description="confidence level")]
+Model = Annotated[Literal["centroid", "ols"], Field(description="nearest centroid or least squares")]
+
+
+def check_cells(parameter: str, value: int, each: int, product: str) -> None:
+    """Refuse a value that, times `each`, is past the limit."""
+    if value * each > MAX_CELLS:
+        reason = f"{product} has a limit of {MAX_CELLS:,}, so here it must be at most {MAX_CELLS // each:,}"
+        raise refusal(parameter, value, reason)
+
+
+def shares_between(lowest: float, too_high: float) -> str:
+    """A range whose printed ends both work."""
+    scale = 10 ** (2 - math.floor(math.log10(min(lowest, 1 - too_high))))
+    return f"from {math.ceil(lowest * scale - 1e-9) / scale} to {math.ceil(too_high * scale - 1 - 1e-6) / scale}"
+
+
+def centroid_learner(n: int, d: int, shift: float, balance: float = 0.5) -> Centroid:
+    positives = splits.rounded_share(n, balance)
+    return Centroid(TwoGaussians(d, shift), (n - positives, positives))
+
+
+class CentroidStudy(Simulation):
+    """Nearest centroid on two Gaussians, under stratified folds."""
+
+    releases_gil = True
+
+    n: Rows = 40
+    d: Features = 20
+    shift: Shift = 1.0
+    balance: float = Field(0.5, gt=0, lt=1, description="share of rows in class 1")
+    folds: Folds = 5
+
+    def check(self) -> None:
+        check_cells("d", self.d, self.n, "n × d")
+        splits.check_folds(self.folds, self.n)
+        if min(self.learner().class_sizes) < 2:
+            reason = f"each class needs 2 rows, so with n = {self.n} it must be"
+            raise refusal("balance", self.balance, f"{reason} {shares_between(1.5 / self.n, 1 - 1.5 / self.n)}")
+
+    def batch_size(self) -> int:
+        return lanes_for(self.n * self.d)
+
+    def learner(self) -> Centroid:
+        return centroid_learner(self.n, self.d, self.shift, self.balance)
+
+    def fold_labels(self) -> Ints:
+        return splits.stratified_folds(self.learner().strata, self.folds)
+
+
+class ModelStudy(Simulation):
+    """Nearest centroid on two equal classes, or least squares, which ignores `shift`."""
+
+    releases_gil = True
+
+    model: Model = "centroid"
+    n: Rows = 40
+    d: Features = 20
+    shift: Shift = 1.0
+    folds: Folds = 5
+
+    def check(self) -> None:
+        check_cells("d", self.d, self.n, "n × d")
+        splits.check_folds(self.folds, self.n)
+        if self.model == "ols" and self.d > MAX_OLS_FEATURES:
+            raise refusal("d", self.d, f"least squares has a limit of {MAX_OLS_FEATURES} features")
+
+    def check_spare_rows(self, training_rows: int, spare: int) -> None:
+        """With too few rows beyond d, least squares' losses have tails so long that no Monte Carlo error holds."""
+        if self.model == "ols" and training_rows < self.d + spare:
+            reason = f"least squares needs d + {spare} training rows here, and n = {self.n} leaves {training_rows}"
+            advice = f"it must be at most {training_rows - spare}" if training_rows > spare else "raise n"
+            raise refusal("d", self.d, f"{reason}, so {advice}")
+
+    def learner(self) -> Learner:
+        return LeastSquares(self.n, self.d) if self.model == "ols" else centroid_learner(self.n, self.d, self.shift)
+
+    def fold_labels(self) -> Ints:
+        return splits.stratified_folds(self.learner().strata, self.folds)
+
+    def step(self) -> float:
+        """How far one misclassified row moves a score; squared losses have no such step."""
+        return 1 / self.n if self.model == "centroid" else 0
+
+    def cells(self) -> int:
+        """The size of a dataset and of the sums that its fits need."""
+        return self.n * self.d + (2 * (self.d + 2) ** 2 if self.model == "ols" else 0)
+
+    def seconds_for(self, fits: int, scored_rows: int) -> float:
+        if self.model == "ols":
+            return 1e-10 * (self.d + 4) ** 2 * (scored_rows / 2 + fits * (self.d + 4) / 3)
+        return 7e-10 * (self.d + 4) * scored_rows

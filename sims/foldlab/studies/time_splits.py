@@ -1,0 +1,99 @@
+"""Random folds against expanding windows, on a series whose level drifts."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from foldlab import measures, splits
+from foldlab.arrays import Data, Floats, Values
+from foldlab.batches import CACHED_CELLS
+from foldlab.errors import refusal
+from foldlab.measures import exact
+from foldlab.populations import DriftingSeries
+from foldlab.study import Simulation, Summary
+
+SERIES_SHOWN = 2000  # a longer series is thinned for the diagram
+
+
+class TimeSplits(Simulation):
+    name = "time-splits"
+    question = "Which split of a drifting series tells how a forecast will do once it is deployed?"
+    headline = ("bias", "spread")
+    default_replicates = 100_000
+    sweep_replicates = 20_000
+    reference_sweeps = ({"drift": [0, 0.1, 0.2, 0.3, 0.4, 0.5]}, {"regime_change": [0, 0.5, 1, 1.5, 2]})
+    releases_gil = True
+
+    n: int = Field(120, ge=3, le=100_000, description="steps of the series")
+    folds: int = Field(5, ge=2, le=100, description="folds")
+    gap: int = Field(10, ge=0, le=100_000, description="steps between training and deployment")
+    drift: float = Field(0.3, ge=0, le=100, description="size of the level's steps")
+    regime_change: float = Field(0.0, ge=0, le=1000, description="jump of the level after the data end")
+
+    def check(self) -> None:
+        if self.folds >= self.n:
+            reason = f"the first window needs a row too, so with n = {self.n} it must be from 2 to {self.n - 1}"
+            raise refusal("folds", self.folds, reason)
+        if self.gap >= (first := self.n - self.folds * self._horizon()):
+            reason = f"with n = {self.n} the first scored block starts after {first} steps and one of them must train"
+            raise refusal("gap", self.gap, f"{reason}, so it must be from 0 to {first - 1}")
+
+    def batch_size(self) -> int:
+        return max(1, min(500, CACHED_CELLS // (4 * self.n)))
+
+    def seconds_per_replicate(self) -> float:
+        return 1e-8 * self.n * (self.folds + 2)
+
+    def draw(self, rng: np.random.Generator) -> Data:
+        level, y = self._series().draw(rng, self.n, self.batch_size())
+        return {"level": level, "y": y, "random": splits.shuffled_folds(rng, self.n, self.folds, len(y))}
+
+    def pick(self, data: Data, index: int) -> dict[str, Any]:
+        windows = {method: splits.expanding_windows(self.n, self.folds, gap) for method, gap in self._gaps().items()}
+        return {name: array[index].copy() for name, array in data.items()} | windows
+
+    def score(self, data: Data) -> dict[str, Floats]:
+        y, random = data["y"], data["random"]
+        values = {"random": np.mean([_error(y, random != fold, random == fold) for fold in range(self.folds)], axis=0)}
+        for method, gap in self._gaps().items():
+            windows = splits.expanding_windows(self.n, self.folds, gap)[:, None]
+            values[method] = np.mean([_error(y, one == splits.TRAINING_ONLY, one == 0) for one in windows], axis=0)
+        values["truth"] = self._series().risk(y[:, -1] - data["level"][:, -1], self.gap, self._horizon())
+        return values
+
+    def summarise(self, values: Values) -> Summary:
+        truth = values["truth"]
+        risk = self._series().expected_risk(self.gap, self._horizon())
+        summary = {method: measures.against_truth(values[method], truth) for method in ("random", *self._gaps())}
+        for method, gap in self._gaps().items():
+            expected = DriftingSeries(self.drift, 0).expected_risk(gap, self._horizon())
+            summary[method] |= {"exact_mean": exact(expected), "exact_bias": exact(expected - risk)}
+        summary["truth"] = {"mean": measures.mean(truth), "exact_mean": exact(risk)}
+        for first, second in (("random", "expanding"), ("expanding", "expanding-gap")):
+            summary[f"{first}-{second}"] = {"mean": measures.mean(values[first] - values[second])}
+        return summary
+
+    def figure_data(self, values: Values, rng: np.random.Generator) -> dict[str, Any]:
+        first, step = self.pick(self.draw(rng), 0), -(-self.n // SERIES_SHOWN)
+        return {"step": step, **{name: array[..., ::step].tolist() for name, array in first.items()}}
+
+    def _gaps(self) -> dict[str, int]:
+        return {"expanding": 0, "expanding-gap": self.gap}
+
+    def _horizon(self) -> int:
+        return self.n // (self.folds + 1)
+
+    def _series(self) -> DriftingSeries:
+        return DriftingSeries(self.drift, self.regime_change)
+
+
+def _error(y: Floats, trains: NDArray[np.bool_], scored: NDArray[np.bool_]) -> Floats:
+    """The mean squared error of copying the training row that is nearest in time; of two, the earlier."""
+    steps = np.arange(y.shape[1], dtype=np.int32)
+    before = np.maximum.accumulate(np.where(trains, steps, -2 * steps.size), axis=1)
+    after = np.minimum.accumulate(np.where(trains, steps, 3 * steps.size)[:, ::-1], axis=1)[:, ::-1]
+    nearest = np.where(steps - before <= after - steps, before, after)[scored].reshape(len(scored), -1)
+    actual = y[np.broadcast_to(scored, y.shape)].reshape(len(y), -1)
+    return np.asarray(np.square(np.take_along_axis(y, nearest, axis=1) - actual).mean(axis=1))
