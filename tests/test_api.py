@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 from foldlab import Simulation
-from foldlab.blocks import block_size
 from foldlab.studies import STUDIES
 from helpers import agrees, run, saved_blocks, summary
 
@@ -72,7 +71,7 @@ def test_a_setting_is_found_despite_rounding():
 @pytest.mark.parametrize("study", [name for name, study in STUDIES.items() if issubclass(study, Simulation)])
 def test_every_study_is_the_same_for_any_workers_and_total(study):
     setting = STUDIES[study].parse({})
-    count = block_size(setting) + 5
+    count = setting.block_size() + 5
     one, two = (
         run(study, replicates=count, jobs=1, **dict(setting)),
         run(study, replicates=2 * count, jobs=2, **dict(setting)),

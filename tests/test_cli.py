@@ -62,7 +62,7 @@ THOUSAND = ",".join(map(str, range(10, 1010)))
         ("error-bars --n 9", "n = 9 .* at least 10"),
         ("error-bars --model ols --d 21", "d = 21 .* at most 20"),
         ("error-bars --n 10000 --repeats 1000", "repeats = 1000 .* limit"),
-        ("cv-target --d 83", "d = 83 .* at most 82"),
+        ("cv-target --d 79", "d = 79 .* at most 78"),
         ("paired-comparison --agreement 0.99", "agreement = 0.99 .* 0.68 to 0.98"),
         ("paired-folds --dropped 20", "dropped = 20 .* from 0 to 19"),
         ("adaptive-reuse --real 50 --d 10", "real = 50 .* from 0 to 10"),
@@ -102,7 +102,7 @@ def imported_by(code):
 
 def test_slow_libraries_load_only_when_needed():
     assert not imported_by("from foldlab_analysis.cli import main; main(['list'])") & {
-        *("numba", "scipy", "matplotlib", "pandas", "joblib")
+        *("numba", "scipy", "matplotlib", "pandas", "joblib", "sklearn")
     }
     simulating = "import foldlab; foldlab.run('nested-cv', replicates=2)"
     assert not imported_by(simulating) & {"matplotlib", "foldlab_analysis"}
@@ -131,6 +131,8 @@ def test_a_quick_run_is_whole_and_repeats_byte_for_byte(cli):
     assert {path for path in files if path.endswith(".svg")} <= set(links) <= set(files)
     ledger = {row["id"]: row for row in csv.DictReader(files["claims.csv"].decode().splitlines())}
     verdicts = {key: ledger[key]["verdict"] for key in ("flat", "kfold-spread", "kfold-spread-prose")}
-    assert [row["id"] for row in ledger.values() if row["verdict"] == "differs"] == ["cv-target-centroid"]
+    assert ledger["cv-target-centroid"]["verdict"] == ledger["logistic"]["verdict"] == "differs"
+    assert "svc-linear-1-mean" not in ledger
+    assert "leaves out the slow linear fits" in files["README.md"].decode()
     assert ledger["recht-cifar"]["verdict"] == "cited"
     assert verdicts == {"flat": "reproduced", "kfold-spread": "reproduced", "kfold-spread-prose": "consistent"}

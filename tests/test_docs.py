@@ -28,7 +28,9 @@ def test_the_readmes_numbers_are_the_committed_ones():
     assert [number for number in numbers if number not in read("results/README.md")] == []
 
 
-def test_the_python_example_runs():
+def test_the_python_examples_run():
     scope = {}
-    exec(re.search("```python\n(.*?)```", read("docs/usage.md"), re.S)[1], scope)
+    for page in ("usage", "audit"):
+        exec(re.search("```python\n(.*?)```", read(f"docs/{page}.md"), re.S)[1], scope)
     assert scope["data"]["x"].shape == (40, 20)
+    assert scope["found"].nested > scope["found"].baseline

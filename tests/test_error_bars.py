@@ -60,6 +60,11 @@ def test_known_coverages_and_the_three_steps():
         assert agrees(found["kfold"][measure], known)
 
 
+def test_an_interval_of_no_width_at_zero_never_holds_the_risk():
+    found = summary("error-bars", shift=100, repeats=1, replicates=20)["naive-z"]
+    assert found["coverage"].value == found["coverage_avg"].value == 0
+
+
 def test_coverage_counts_what_the_values_show():
     result = run("error-bars", replicates=500)
     (finding,), values = result.findings.values(), result.values()

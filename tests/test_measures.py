@@ -5,7 +5,6 @@ import pytest
 from scipy import stats
 
 from foldlab import measures
-from foldlab.blocks import Block, compute
 from foldlab.studies import STUDIES
 
 SEEDS = 400
@@ -52,7 +51,7 @@ def assert_errors_match_scatter(runs):
 def test_every_reported_error_matches_the_scatter_between_seeds(study, setting, kinds):
     setting, runs = STUDIES[study].parse(setting), defaultdict(list)
     for seed in range(SEEDS):
-        for method, own in setting.summarise(compute(Block(setting, seed, 0, 1000))).items():
+        for method, own in setting.summarise(setting.compute(seed, 0, 1000)).items():
             for measure, estimate in own.items():
                 if estimate.replicates:
                     runs[method, measure].append(estimate)

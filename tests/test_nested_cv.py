@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsClassifier
 
 import plain
-from foldlab.estimators import first_best
+from foldlab.selection import first_best
 from helpers import agrees, run, run_if_valid, summary
 
 

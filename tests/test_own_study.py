@@ -97,8 +97,14 @@ class Mixin:
 def cached():
     return 1000
 
+def plain():
+    return plain.extra
+plain.extra = 1e5
+scaled = functools.update_wrapper(functools.partial(max, 1e6), plain)
+
 class Mine(Mixin, foldlab.Simulation):
     name = "mine"
+    _private: float = 1e7
     def check(self):
         super().check()
     def model_score(self):
@@ -106,7 +112,8 @@ class Mine(Mixin, foldlab.Simulation):
     def draw(self, rng):
         return {}
     def score(self, data):
-        return {"x": Part().weight + Part.offset() + self.bonus + cached() + self.model_score() + helper.value()}
+        total = Part().weight + Part.offset() + self.bonus + cached() + self.model_score()
+        return {"x": total + helper.value() + plain() + scaled(0) + self._private}
 
 foldlab.run(Mine, replicates=2, jobs=1, blocks="blocks")
 """
@@ -119,7 +126,7 @@ def test_saved_blocks_follow_all_the_code_that_a_study_names_and_no_other():
         return len(saved_blocks("blocks"))
 
     assert blocks_after(TANGLED) == blocks_after("unrelated = 1\n" + TANGLED) == 1
-    changes = ["weight = 1", "return 10\n", "return 100 ", "return 1000\n", "return 10000"]
+    changes = ["weight = 1", "return 10\n", "return 100 ", "return 1000\n", "return 10000", "1e5", "1e6", "1e7"]
     for count, text in enumerate(changes, start=2):
         assert blocks_after(TANGLED.replace(text, text.replace("1", "2"))) == count
     assert blocks_after(TANGLED, "def value(): return 0.5") == count + 1

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import foldlab
+from foldlab.auditing.models import MODELS
 from foldlab.errors import InputError, flag, unknown
+from foldlab.metrics import METRICS
 from foldlab.parameters import Parameters, show
 from foldlab.plan import Effort, Options
 from foldlab.studies import STUDIES
@@ -14,6 +16,7 @@ from foldlab.studies import STUDIES
 COMMANDS = {
     "list": "show the studies and the question that each answers",
     "replay": "run the random stream of the note's script through foldlab's kernels",
+    "audit": "compare flat with nested cross-validation on your own table",
 }
 DESCRIPTION = """\
 Without a command: the reference run, which writes every study's numbers, tables and
@@ -113,11 +116,14 @@ def _parser(command: str) -> Parser:
     if command == "replay":
         parser = Parser(command, COMMANDS[command])
         parser.options_from(Options, "seed", "jobs")
+    elif command == "audit":
+        parser = _audit_parser()
     else:
         parser = _study_parser(STUDIES[command]) if command else _main_parser()
         parser.option("quick", "use a twentieth of the default replicates", action="store_true")
         parser.options_from(Effort)
         parser.options_from(Options)
+    if command != "replay":
         parser.option("formats", "figure formats, from svg,pdf,png (default svg)", metavar="LIST")
     parser.option("out", "where everything goes (default: a folder under runs/)", metavar="FOLDER")
     return parser
@@ -137,4 +143,24 @@ def _study_parser(study: type[foldlab.Study]) -> Parser:
     group = parser.add_argument_group("parameters (one value, or a list such as 20,40,100)")
     for name in study.model_fields:
         parser.option(name, "{}: {} (default {})".format(*parameter_help(study, name)), group, metavar="V")
+    return parser
+
+
+def _audit_parser() -> Parser:
+    parser = Parser("audit", COMMANDS["audit"])
+    parser.usage = "foldlab audit FILE --target COLUMN --model NAME [--grid NAME=VALUES ...] [options]"
+    parser.add_argument("file", metavar="FILE", help="a CSV file in UTF-8, with a header")
+    parser.option("target", "the column to predict", metavar="COLUMN", required=True)
+    parser.option("model", f"one of {', '.join(MODELS)}", metavar="NAME", required=True)
+    parser.option("grid", "a scikit-learn parameter's values, as in C=1,10; repeat it for more", action="append")
+    parser.option("folds", "outer folds, or loo for leave-one-out (default 5)", metavar="K")
+    parser.option("inner_folds", "inner folds (default: the other outer folds)", metavar="K")
+    parser.option("repeats", "partitions to average over (default 1)", metavar="R")
+    parser.option("metric", f"one of {', '.join(METRICS)} (default accuracy or r2)", metavar="NAME")
+    parser.option("group", "keep the rows that share this column's value together", metavar="COLUMN")
+    parser.option("time", "train only on rows that are earlier in this column", metavar="COLUMN")
+    parser.option("gap", "distinct times to skip between training and scoring (default 0)", metavar="N")
+    parser.option("drop", "columns to leave out, with commas between", metavar="COLUMNS")
+    parser.option("no_scale", "do not standardise the numeric columns", action="store_true")
+    parser.options_from(Options)
     return parser

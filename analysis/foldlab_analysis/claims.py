@@ -5,6 +5,7 @@ import operator
 import tomllib
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from decimal import Decimal
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -15,8 +16,9 @@ from foldlab import Result
 from foldlab.measures import Estimate, exact
 from foldlab_analysis.rounding import rounded
 from foldlab_analysis.tables import Table, csv_text
+from foldlab_analysis.views.breast_cancer import CREDIT
 
-SOURCES = {"note": "Validation and overfitting"}
+SOURCES = {"note": "Validation and overfitting", "post": "Nested cross-validation"}
 COMPARISONS = {"<": operator.lt, ">": operator.gt}
 ARITHMETIC = {"-": operator.sub, "/": operator.truediv}
 
@@ -32,9 +34,14 @@ class Claim(BaseModel):
     printed: str = ""
     value: str = ""
     replay: str = ""
+    error: str = ""
     holds: list[str] = []
     remark: str = ""
     cited: bool = False
+
+
+class SettingNotRun(LookupError):
+    pass
 
 
 class Entry(NamedTuple):
@@ -63,12 +70,22 @@ def judge(claim: Claim, results: Mapping[str, Result], replayed: Mapping[str, Es
     printed = Decimal(claim.printed)
     if own_run and Decimal(own_run.value).quantize(printed) == printed:
         return Entry(claim, replay_value, best, "reproduced", "")
-    error = math.hypot(own_run.mcse if own_run else 0, best.mcse)
+    its_error = _evaluate(claim.error, results).value if claim.error else own_run.mcse if own_run else 0
+    error = math.hypot(its_error, best.mcse)
     if not error:
         return Entry(claim, replay_value, best, "differs", "The exact value does not round to the printed digits.")
     distance = abs(float(printed) - best.value) / error
     reason = f"The printed value is {distance:.1f} standard errors of {error:.2g} from ours."
     return Entry(claim, replay_value, best, "consistent" if distance <= 2 else "differs", reason)
+
+
+def judge_all(results: Mapping[str, Result], replayed: Mapping[str, Estimate]) -> tuple[list[Entry], int]:
+    """The verdicts, and the number of claims whose setting this run left out."""
+    entries, claims = [], load_claims()
+    for claim in claims:
+        with suppress(SettingNotRun):
+            entries.append(judge(claim, results, replayed))
+    return entries, len(claims) - len(entries)
 
 
 def ledger_csv(entries: list[Entry]) -> str:
@@ -101,21 +118,23 @@ def ledger_tables(entries: list[Entry]) -> list[Table]:
                 for entry in entries
                 if entry.claim.source == source
             ],
+            CREDIT if source == "post" else "",
         )
         for source, title in SOURCES.items()
     ]
 
 
-def verdict_table(entries: list[Entry]) -> Table:
+def verdict_table(entries: list[Entry], left_out: int) -> Table:
     meanings = {
         "reproduced": "the replay or an exact value rounds to the printed digits",
         "consistent": "within two standard errors of the source's own run, or its inequality holds",
         "differs": "neither; the ledger says why",
         "cited": "a result of others that no simulation can check",
     }
+    note = f"{left_out} more claims need fits that this run left out." if left_out else ""
     counts = Counter(entry.verdict for entry in entries)
     rows = [[verdict, str(counts[verdict]), meaning] for verdict, meaning in meanings.items()]
-    return Table("Verdicts on the sources' claims", ["Verdict", "Claims", "Meaning"], rows)
+    return Table("Verdicts on the sources' claims", ["Verdict", "Claims", "Meaning"], rows, note)
 
 
 def _explanation(entry: Entry) -> str:
@@ -146,4 +165,6 @@ def _evaluate(text: str, results: Mapping[str, Result]) -> Estimate:
     study, method, measure, *changes = text.split()
     result = results[study]
     changed: dict[str, Any] = dict(change.split("=") for change in changes)
-    return result.findings[result.study.parse(changed)].summary[method][measure]
+    if (setting := result.study.parse(changed)) not in result.findings:
+        raise SettingNotRun(text)
+    return result.findings[setting].summary[method][measure]

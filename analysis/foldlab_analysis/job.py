@@ -11,7 +11,7 @@ from typing import Any
 from foldlab.config import read_config
 from foldlab.errors import InputError, flag, refusal
 from foldlab.plan import Effort, Options, Request, plan
-from foldlab.reference import quick_effort, reference_requests
+from foldlab.reference import quick_request, reference_requests
 from foldlab.studies import STUDIES
 from foldlab_analysis.folder import check_writable
 
@@ -49,12 +49,17 @@ def make_job(command: str, given: dict[str, Any]) -> Job:
         options = options if "seed" in given else options.model_copy(update={"seed": seed})
         recorded["config"] = path.name
         fingerprint = repr([options.seed, *((one.study.name, one.grid, one.effort) for one in requests)])
+    elif command == "audit":
+        from foldlab.auditing.from_file import request_from_file
+
+        kind, requests = "study", [request_from_file(given, options.seed)]
+        recorded["file"], fingerprint = Path(given["file"]).name, requests[0].settings[0].key()
     elif command == "replay":
         kind, requests = "replay", [plan(STUDIES[name], {}, effort) for name in SCRIPT_STUDIES]
     elif command:
         kind, study = "study", STUDIES[command]
         lists = {name: _split(text) for name, text in given.items() if name in study.model_fields}
-        requests = [plan(study, lists, quick_effort(study) if "quick" in given else effort)]
+        requests = [quick_request(study, lists) if "quick" in given else plan(study, lists, effort)]
     else:
         kind, requests = "all", reference_requests(effort, "quick" in given)
         if options.seed == 0:
@@ -63,7 +68,8 @@ def make_job(command: str, given: dict[str, Any]) -> Job:
             recorded.pop("formats", None)
     words = [command] if command else []
     for name, value in recorded.items():
-        words += [flag(name)] if value is True else [flag(name), value]
+        for one in value if isinstance(value, list) else [value]:
+            words += [one] if name == "file" else [flag(name)] if one is True else [flag(name), one]
     folder, blocks = _place(given.get("out"), words, fingerprint)
     job = Job(kind, shlex.join([PROGRAM, *words]), requests, options, formats, folder, blocks)
     check_writable(folder, _certain_files(job))

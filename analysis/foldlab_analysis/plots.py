@@ -1,7 +1,7 @@
 """The one style of all figures, and their files."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +9,8 @@ from typing import Any
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from foldlab.arrays import Floats
 
 # Okabe and Ito's colours. Markers and dashes differ too, so that greyscale loses nothing.
 BLUE, ORANGE, GREEN, PINK, SKY, YELLOW = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00"
@@ -67,6 +69,13 @@ class Plot:
     def file(self, suffix: str) -> bytes:
         """Saving moves a figure's layout a little, so each file gets a fresh one."""
         return _saved(self.figure(), suffix)
+
+
+def draw_band(axes: Axes, x: Sequence[Any], values: Floats, errors: Floats, label: str, style: dict[str, Any]) -> None:
+    """A line with two Monte Carlo errors to each side."""
+    axes.plot(x, values, label=label, **style)
+    if errors.any():
+        axes.fill_between(x, values - 2 * errors, values + 2 * errors, color=style["color"], alpha=0.22, linewidth=0)
 
 
 def legend_below(figure: Figure, *axes: Axes) -> None:

@@ -38,8 +38,8 @@ class Report:
 
     def add_claims(self, results: Mapping[str, Result], replayed: Mapping[str, Estimate]) -> list[str]:
         """Add the ledger, and return what the front page says of it."""
-        entries = [claims.judge(claim, results, replayed) for claim in claims.load_claims()]
-        comparison, verdicts = overview.closing_comparison(results), claims.verdict_table(entries)
+        entries, left_out = claims.judge_all(results, replayed)
+        comparison, verdicts = overview.closing_comparison(results), claims.verdict_table(entries, left_out)
         self._add("claims.csv", claims.ledger_csv(entries))
         self._add_page(
             "claims.md", "Claims ledger", [one.markdown() for one in (verdicts, *claims.ledger_tables(entries))]

@@ -23,7 +23,8 @@ def tables_of(result: Result, request: Request) -> list[Table]:
     view = view_of(result)
     layouts = view.tables[:1] if request.swept else view.tables
     tables = [_table(result, request, columns) for columns in layouts]
-    return [*(table for table in tables if table.rows), *(() if request.swept else view.fixed_tables)]
+    own = () if request.swept else view.setting_tables(result.findings[request.settings[0]])
+    return [*(table for table in tables if table.rows), *own]
 
 
 def plots_of(result: Result) -> list[Plot]:
@@ -41,12 +42,16 @@ def _plots(result: Result) -> Iterator[tuple[Plot, str]]:
     for request in result.requests:
         changed = {name: value for name, value in request.fixed.items() if value != fields[name].default}
         changes = "".join(f"_{name}-{show(value)}" for name, value in changed.items())
-        if request.swept:
+        if view.charts and any(_needs_sweep(request, view, name) for name in request.swept):
             yield from ((plot, changes) for plot in sweep_plots(result, request, view))
-        else:
+        elif not request.swept:
             for plot in view.setting_plots(result.findings[request.settings[0]]):
                 yield replace(plot, caption=f"{plot.caption} Setting: {describe(request.fixed)}."), changes
     yield from ((plot, "") for plot in view.result_plots(result))
+
+
+def _needs_sweep(request: Request, view: View, name: str) -> bool:
+    return name not in view.no_sweep_over or request.grid[name] != list(request.study.default_sweep[name])
 
 
 def _table(result: Result, request: Request, columns: Columns) -> Table:
@@ -68,7 +73,7 @@ def _table(result: Result, request: Request, columns: Columns) -> Table:
         if method in finding.summary
     ]
     header = [*request.swept, *(["Method"] if named else []), *(columns.measures[measure] for measure in measures)]
-    counts = sorted({finding.replicates for finding in findings})
+    counts = sorted({finding.most_replicates() for finding in findings} - {0}) or [0]
     extent = f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"
     basis = f"{extent} replicates, seed {result.seed}; ± is one Monte Carlo standard error." if counts[0] else "Exact."
     setting = f"Setting: {describe(request.fixed)}." if request.fixed else ""

@@ -14,7 +14,7 @@ from foldlab import Result
 from foldlab.findings import Finding
 from foldlab.parameters import describe, show
 from foldlab.plan import Request
-from foldlab_analysis.plots import GREY, INK, LINES, Plot, legend_below
+from foldlab_analysis.plots import GREY, INK, LINES, Plot, draw_band, legend_below
 from foldlab_analysis.rounding import rounded
 from foldlab_analysis.view import Chart, View
 
@@ -88,7 +88,7 @@ def _caption(request: Request, view: View, x: str, panels: Panels) -> str:
     ]
     span = f"as {x} goes from {show(getattr(ends[0].setting, x))} to {show(getattr(ends[-1].setting, x))}"
     sentences = [view.hint, f"{chart.label}{f' at {title}' if title else ''}, {span}: {'; '.join(moves)}."]
-    if ends[0].replicates:
+    if ends[0].most_replicates():
         sentences.append("Bands reach two Monte Carlo errors each way.")
     if request.fixed:
         sentences.append(f"Fixed: {describe(request.fixed)}.")
@@ -123,7 +123,7 @@ def _draw(figure: Figure, view: View, x: str, panels: Panels) -> None:
         row[0].set_ylabel(chart.label)
         high = max(axes.dataLim.intervaly.max() for axes in row)
         low = min(axes.dataLim.intervaly.min() for axes in row)
-        if chart.log and low > 0 and high > 50 * low:
+        if chart.log and low > 0 and high > 12 * low:
             log_y(row[0], np.log10(high / low))
     scale_x(grid[0, 0], _places([finding for own in panels.values() for finding in own], x))
     legend_below(figure, *grid.flat)
@@ -144,9 +144,7 @@ def _draw_chart(axes: Axes, chart: Chart, x: str, findings: list[Finding], style
     for label, (method, measure) in chart.lines.items():
         at, (value, mcse, _) = points(method, measure)
         style: dict[str, Any] = styles[label] | ({"marker": ""} if len(at) > MAX_MARKED_POINTS else {})
-        axes.plot(at, value, label=label if at else None, **style)
-        if mcse.any():
-            axes.fill_between(at, value - 2 * mcse, value + 2 * mcse, color=style["color"], alpha=0.22, linewidth=0)
+        draw_band(axes, at, value, mcse, label if at else "", style)
     for method, measure in chart.lines.values():
         at, (value, _, _) = points(method, f"exact_{measure}")
         if len(at) == len(places):

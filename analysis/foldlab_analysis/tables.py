@@ -15,17 +15,21 @@ class Table:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
-    note: str = ""
+    note: str = ""  # each line is a paragraph
 
     def text(self) -> str:
         header, *rows = _aligned([self.header, *self.rows])
         lines = ["  ".join(cells).rstrip() for cells in (header, ["-" * len(cell) for cell in header], *rows)]
-        return "\n".join([self.title, "", *lines, *(["", textwrap.fill(self.note, NOTE_WIDTH)] if self.note else [])])
+        return "\n".join(
+            [self.title, "", *lines, *(f"\n{textwrap.fill(one, NOTE_WIDTH)}" for one in self.note.splitlines())]
+        )
 
     def markdown(self) -> str:
         header, *rows = ([escape(cell) for cell in row] for row in (self.header, *self.rows))
         lines = [f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows)]
-        return "\n".join([f"**{escape(self.title)}**", "", *lines, *(["", escape(self.note)] if self.note else [])])
+        return "\n".join(
+            [f"**{escape(self.title)}**", "", *lines, *(f"\n{escape(one)}" for one in self.note.splitlines())]
+        )
 
 
 def escape(text: str) -> str:
@@ -35,8 +39,13 @@ def escape(text: str) -> str:
 
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([header, *rows])
+    csv.writer(text, lineterminator="\n").writerows(map(_as_data, row) for row in (header, *rows))
     return text.getvalue()
+
+
+def _as_data(cell: object) -> object:
+    """A leading quote keeps a spreadsheet from running text as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and re.match(r"(?!-[\d.]+(e[-+]?\d+)?$)[-=+@\t\r]", cell) else cell
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[list[str]]:

@@ -41,7 +41,8 @@ class View:
     setting_plots: Callable[[Finding], Iterable[Plot]] = lambda finding: ()
     result_plots: Callable[[Result], Iterable[Plot]] = lambda result: ()
     one_scale: bool = False  # whether the charts share their y axis
-    fixed_tables: Sequence[Table] = ()
+    setting_tables: Callable[[Finding], Iterable[Table]] = lambda finding: ()
+    no_sweep_over: Sequence[str] = ()  # parameters that `result_plots` shows, if only their defaults are swept
     sweep_names: Mapping[str, str] = field(default_factory=dict)  # file names by x axis, in place of by-<parameter>
 
     @classmethod

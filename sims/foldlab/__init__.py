@@ -1,9 +1,10 @@
 """A Monte Carlo laboratory for hold-out, cross-validation and nested cross-validation."""
 
 from foldlab import intervals
-from foldlab.api import run
+from foldlab.api import audit, run
 from foldlab.result import Result
-from foldlab.study import Simulation, Study
+from foldlab.simulation import Simulation
+from foldlab.study import Study
 
 __version__ = "0.1.0"
-__all__ = ["Result", "Simulation", "Study", "intervals", "run"]
+__all__ = ["Result", "Simulation", "Study", "audit", "intervals", "run"]

@@ -2,6 +2,7 @@
 
 CACHED_CELLS = 400_000  # about what a core's cache serves at full speed
 SHORT_LOOP_CELLS = 2_000_000  # a loop over few replicates costs more than leaving the cache
+MOST_CELLS = 20_000_000  # for each worker
 
 
 def lanes_for(cells: int) -> int:
@@ -11,4 +12,4 @@ def lanes_for(cells: int) -> int:
     """
     fitting = [size for size in (1000, 500, 200) if size * cells <= CACHED_CELLS]
     fitting += [size for size in (128, 64, 32, 16) if size * cells <= SHORT_LOOP_CELLS]
-    return max(fitting, default=8)
+    return max(fitting, default=min(8, max(1, MOST_CELLS // cells)))

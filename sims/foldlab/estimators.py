@@ -1,18 +1,11 @@
-"""From losses to estimates, choices and intervals."""
+"""From losses to estimates and intervals."""
 
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from foldlab.arrays import Floats
-
-TIE = 1e-12  # equal scores summed in another order differ by less; without this, rounding picks the winner
-
-
-def first_best(risks: Floats) -> NDArray[np.intp]:
-    """The first candidate, along the last axis, that is tied for the lowest risk."""
-    return np.asarray(np.argmax(risks <= risks.min(axis=-1, keepdims=True) + TIE, axis=-1))
 
 
 def naive_se(fold_scores: Floats) -> Floats:

@@ -14,7 +14,7 @@ class Finding:
     setting: Study
     summary: Summary
     figure_data: dict[str, Any]
-    replicates: int
+    replicates: int  # as asked for; 0 if the setting is exact or chose its own number
 
     @classmethod
     def rounded(cls, setting: Study, summary: Summary, figure_data: dict[str, Any], replicates: int) -> Self:
@@ -26,6 +26,10 @@ class Finding:
 
     def get(self, method: str, measure: str) -> Estimate | None:
         return self.summary.get(method, {}).get(measure)
+
+    def most_replicates(self) -> int:
+        """Those behind its best-supported number; 0 if all are exact."""
+        return max(estimate.replicates for own in self.summary.values() for estimate in own.values())
 
     def headline_error(self) -> float:
         """The largest Monte Carlo error of any method's headline measure."""

@@ -13,8 +13,11 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
+from pydantic import BaseModel
+
 INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 LIBRARY_FOLDERS = [Path(__file__).resolve().parent, *(Path(folder).resolve() for folder in INSTALLED)]
+TRANSPARENT_WRAPPERS = ("_lru_cache_wrapper", "CPUDispatcher")  # a cache and Numba change no result
 # What Python and pydantic put into a class by themselves
 BOOKKEEPING = ("_abc_impl", "model_config", "model_fields", "model_computed_fields")
 
@@ -45,13 +48,13 @@ class _Describer(pickle.Pickler):
             return [thing.fget if isinstance(thing, property) else thing.func]
         if isinstance(thing, type | ModuleType | FunctionType):
             return self._named(thing)
-        if isinstance(thing, staticmethod | classmethod) or "__wrapped__" in getattr(thing, "__dict__", ()):
-            return [thing.__wrapped__]  # also a cached or compiled function
+        if isinstance(thing, staticmethod | classmethod) or type(thing).__name__ in TRANSPARENT_WRAPPERS:
+            return [thing.__wrapped__]
         return None
 
     def _named(self, thing: Any) -> list[Any]:
         module = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__ or ""
-        if _is_library(module):
+        if _is_library(module) and not getattr(thing, "__closure__", None):
             package = sys.modules[module.partition(".")[0]]
             return [module, getattr(thing, "__qualname__", ""), str(getattr(package, "__version__", ""))]
         if id(thing) in self._seen:
@@ -59,13 +62,17 @@ class _Describer(pickle.Pickler):
         self._seen[id(thing)] = len(self._seen), thing
         if isinstance(thing, FunctionType):
             cells = [cell.cell_contents for cell in thing.__closure__ or ()]
-            named = _globals_named(thing.__code__, thing.__globals__)
-            return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, cells, named]
+            named = {} if _is_library(module) else _globals_named(thing.__code__, thing.__globals__)
+            return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, cells, named, vars(thing)]
         members = {
             name: member
             for name, member in vars(thing).items()
             if name not in BOOKKEEPING and (not name.startswith("__") or inspect.isfunction(member))
         }
+        if isinstance(thing, type) and issubclass(thing, BaseModel):
+            fields: dict[str, Any] = {**thing.model_fields, **thing.__private_attributes__}
+            for name, field in fields.items():
+                members[name] = [field.default, field.default_factory]
         return [getattr(thing, "__bases__", ()), members]
 
 

@@ -83,7 +83,8 @@ def bates(losses: ArrayLike, folds: ArrayLike, level: float = 0.95) -> Interval:
     checked = _checked("losses", losses, partitions=1, folds=3, rows=6)
     partitions, count, n = checked.shape[:3]
     labels, sizes = _checked_folds(folds, partitions, count, n)
-    flat = checked.reshape(partitions, count, n, -1)
+    origin = checked[0, 0, 0].reshape(-1)  # sums of squares would lose a small variance beside a large mean
+    flat = checked.reshape(partitions, count, n, -1) - origin
     outer = flat[np.arange(partitions)[:, None], labels, np.arange(n)]
     member = (labels[:, None] == np.arange(count)[:, None]).astype(float)
     outer_sums, outer_squares = member @ outer, member @ np.square(outer)
@@ -95,14 +96,14 @@ def bates(losses: ArrayLike, folds: ArrayLike, level: float = 0.95) -> Interval:
     inner_squares = np.einsum("pkir,pkir->r", flat, flat) - outer_squares.sum(axis=(0, 1))
     floor = np.sqrt(np.maximum(inner_squares - inner_count * np.square(inner_mean), 0) / (inner_count - 1) / n)
     se = np.sqrt(np.maximum((a - b).mean(axis=(0, 1)), 0) * (count - 1) / count).clip(floor, floor * math.sqrt(count))
-    centre = inner_mean - (1 + (count - 2) / count) * (inner_mean - outer_mean)
+    centre = origin + inner_mean - (1 + (count - 2) / count) * (inner_mean - outer_mean)
     return _interval(centre.reshape(checked.shape[3:])[()], se.reshape(checked.shape[3:])[()], level)
 
 
 def _interval(centre: Floats, se: Floats, level: float, degrees_of_freedom: int | None = None) -> Interval:
     from scipy.special import stdtrit
 
-    if not 0 < level < 1:
+    if not isinstance(level, float) or not 0 < level < 1:
         raise refusal("level", level, "it must be above 0 and below 1, such as 0.95")
     quantile = -stdtrit(degrees_of_freedom, (1 - level) / 2) if degrees_of_freedom else normal_quantile(level)
     return Interval(centre, se[()], centre - quantile * se, centre + quantile * se)
@@ -110,7 +111,10 @@ def _interval(centre: Floats, se: Floats, level: float, degrees_of_freedom: int 
 
 def _checked(name: str, values: ArrayLike, **least: int) -> Floats:
     """The values as an array whose first axes have at least these lengths."""
-    array = np.asarray(values, dtype=float)
+    try:
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be an array of numbers, with rows of one length.") from None
     if array.ndim < len(least) or any(np.less(array.shape[: len(least)], list(least.values()))):
         wanted = " by ".join(f"{length} or more {axis.replace('_', ' ')}" for axis, length in least.items())
         raise InputError(f"{name} has shape {array.shape}; it must be {wanted}.")

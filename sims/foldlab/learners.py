@@ -12,7 +12,7 @@ import numpy as np
 from foldlab import splits
 from foldlab.arrays import Floats, Ints
 from foldlab.closed_forms.centroid import full_fit_error, held_out_error
-from foldlab.populations import TwoGaussians, standard_normals
+from foldlab.populations import LEAST_RISK, TwoGaussians, standard_normals
 from foldlab.splits import Fits
 
 
@@ -72,7 +72,7 @@ class Centroid:
         return self.population.centroid_risk(sums / counts[:, None, None], counts[1] / counts.sum())
 
     def expected_risk(self) -> float:
-        return full_fit_error(self.population, self.strata, in_training=False)
+        return max(LEAST_RISK, full_fit_error(self.population, self.strata, in_training=False))
 
     def expected_score(self, labels: Ints) -> float:
         return held_out_error(self.population, self.strata, labels)

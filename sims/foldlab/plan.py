@@ -9,10 +9,10 @@ from typing import Any, get_origin
 import numpy as np
 from pydantic import Field
 
-from foldlab.blocks import block_size
 from foldlab.errors import InputError, refusal, unknown
 from foldlab.parameters import Parameters, describe
-from foldlab.study import Simulation, Study
+from foldlab.simulation import Simulation
+from foldlab.study import Computation, Study
 
 MAX_SETTINGS = 10_000
 MAX_REPLICATES = 50_000_000
@@ -43,7 +43,9 @@ class Effort(Parameters):
 
     def first_round(self) -> int:
         """With a precision, enough that an event which never came up cannot hide a larger error in a share."""
-        return self.replicates or max(200, math.ceil(min(2 / (self.precision or math.inf), 2 * MAX_REPLICATES)))
+        if self.precision:
+            return max(200, math.ceil(min(2 / self.precision, 2 * MAX_REPLICATES)))
+        return self.replicates or 0
 
 
 class Options(Parameters):
@@ -101,27 +103,28 @@ def plan(study: type[Study], given: Mapping[str, Any], effort: Effort) -> Reques
     return Request(study, grid, settings, _checked_effort(study, settings, effort), left_out)
 
 
-def check_size(work: Iterable[tuple[Simulation, int]], parameter: str, value: object) -> None:
+def check_size(work: Iterable[tuple[Computation, int]], parameter: str, value: object) -> None:
     """Refuse settings with these numbers of replicates if they are past the limits."""
     blocks = 0
     for setting, replicates in work:
         if replicates > MAX_REPLICATES:
             raise refusal(parameter, value, f"it takes more than the limit of {MAX_REPLICATES:,} replicates a setting")
-        blocks += math.ceil(replicates / block_size(setting))
-    if blocks > MAX_BLOCKS:
-        reason = f"it takes {blocks:,} blocks of about 0.1 s and the limit is {MAX_BLOCKS:,}; ask for less"
-        raise refusal(parameter, value, reason)
+        blocks += sum(1 for _ in islice(setting.block_sizes(replicates), MAX_BLOCKS + 1))
+        if blocks > MAX_BLOCKS:
+            raise refusal(parameter, value, f"it takes more than the limit of {MAX_BLOCKS:,} blocks of about 0.1 s")
 
 
 def _checked_effort(study: type[Study], settings: list[Study], effort: Effort) -> Effort:
     if effort.replicates and effort.precision:
         raise InputError("replicates and precision both say when to stop; give only one of them.")
-    if not issubclass(study, Simulation):
+    if not issubclass(study, Computation):
         return Effort()
+    if effort.precision and not issubclass(study, Simulation):
+        raise refusal("precision", effort.precision, f"{study.name} works on fixed data; give replicates instead")
     if effort == Effort():
-        effort = Effort(replicates=study.default_replicates)
-    work = [(setting, effort.first_round()) for setting in settings if isinstance(setting, Simulation)]
-    check_size(work, *effort.model_dump(exclude_none=True).popitem())
+        effort = Effort(replicates=study.default_replicates or None)
+    work = [(setting, effort.first_round()) for setting in settings if isinstance(setting, Computation)]
+    check_size(work, *(("precision", effort.precision) if effort.precision else ("replicates", effort.replicates)))
     return effort
 
 
@@ -159,7 +162,8 @@ def _complete(
         else:
             settings.append(setting)
     if not settings:
-        raise InputError(str(errors[-1]))
+        advice = f" No default of {' and '.join(defaults)} fits, so give one." if len(errors) > 1 else ""
+        raise InputError(f"{errors[-1]}{advice}")
     return settings, reasons
 
 

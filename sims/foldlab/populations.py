@@ -8,6 +8,7 @@ import numpy as np
 from foldlab.arrays import Floats, Ints
 
 CHANCE = 0.5  # any model's accuracy, and its risk, on classes that are coin flips
+LEAST_RISK = 1e-100  # Gaussians always overlap; a risk that underflowed would lie in the interval [0, 0]
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ class TwoGaussians:
         length = np.sqrt(np.einsum("fr,fr->r", direction, direction))
         boundary = np.einsum("fr,fr->r", direction, centroids[0]) / length + length / 2
         reach = self.shift * direction[0] / length
-        return np.asarray((1 - positive_share) * ndtr(-reach - boundary) + positive_share * ndtr(boundary - reach))
+        risk = (1 - positive_share) * ndtr(-reach - boundary) + positive_share * ndtr(boundary - reach)
+        return np.asarray(risk.clip(LEAST_RISK))
 
 
 def draw_patients(

@@ -9,7 +9,7 @@ from foldlab.fingerprint import fingerprint
 from foldlab.study import Study
 
 PACKAGE = Path(__file__).parent
-NUMERIC_LIBRARIES = ("numpy", "scipy", "numba")
+NUMERIC_LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn")
 
 
 def source_digest(*packages: Path) -> str:

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from foldlab.blocks import Block, block_size, blocks_of, replicate_of
+from foldlab.blocks import Block, blocks_of
 from foldlab.errors import InputError, RunError, refusal, unknown
 from foldlab.findings import Finding
 from foldlab.parameters import describe
 from foldlab.plan import Request
 from foldlab.provenance import study_digest
 from foldlab.runner import gather, run_requests
+from foldlab.simulation import Simulation
 from foldlab.store import Store
-from foldlab.study import Simulation, Study
+from foldlab.study import Computation, Study
 from foldlab.workers import Workers
 
 if TYPE_CHECKING:
@@ -69,21 +70,23 @@ class Result:
         """One setting's values, with a row for each replicate. In a sweep, name the setting: `values(n=40)`."""
         import pandas as pd
 
-        setting, count = self._simulation(where)
+        setting, count = self._setting(where)
         if study_digest(self.study) != self._store.code and not all(
             map(self._store.load, blocks_of(setting, self.seed, count))
         ):
             raise RunError("The saved blocks are gone and the study's code has changed since; run it again.")
         ((_, values),) = gather({setting: count}, self._store, Workers(), progress=False)
-        return pd.DataFrame(values).rename_axis("replicate")
+        return pd.DataFrame(values)
 
     def replicate(self, index: int, /, **where: Any) -> dict[str, Any]:
         """The data and splits behind row `index` of `values(**where)`."""
-        setting, count = self._simulation(where)
+        setting, count = self._setting(where)
+        if not isinstance(setting, Simulation):
+            raise InputError(f"{setting.name} works on fixed data, so it draws no replicates.")
         if not isinstance(index, Integral) or not 0 <= index < count:
             raise refusal("replicate", index, f"it must be a whole number from 0 to {count - 1:,}")
-        number, place = divmod(int(index), block_size(setting))
-        data, scores = replicate_of(setting, self.seed, number, place)
+        number, place = divmod(int(index), setting.block_size())
+        data, scores = setting.redraw(self.seed, number, place)
         saved = self._store.load(Block(setting, self.seed, number, place + 1))
         if saved and not all(np.isclose(scores.get(name, np.nan), column[place]) for name, column in saved.items()):
             raise RunError(
@@ -92,7 +95,7 @@ class Result:
             )
         return data
 
-    def _simulation(self, where: dict[str, Any]) -> tuple[Simulation, int]:
+    def _setting(self, where: dict[str, Any]) -> tuple[Computation, int]:
         for name in where:
             if name not in self.study.model_fields:
                 raise unknown("parameter", name, self.study.model_fields)
@@ -100,7 +103,7 @@ class Result:
         if len(matches) != 1:
             choices = describe({name: request.grid[name] for request in self.requests for name in request.grid})
             raise InputError(f"{len(matches)} settings match; name one by its parameters, out of {choices}.")
-        if not isinstance(matches[0], Simulation):
+        if not isinstance(matches[0], Computation):
             raise InputError(f"{self.study.name} is exact, so it has no replicates.")
         return matches[0], self.findings[matches[0]].replicates
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from foldlab.arrays import Floats, Values
-from foldlab.blocks import blocks_of, compute, generator
+from foldlab.blocks import blocks_of, generator
 from foldlab.findings import Finding
 from foldlab.plan import Request, check_size
 from foldlab.store import Store
-from foldlab.study import Simulation, Study
+from foldlab.study import Computation, Study
 from foldlab.workers import Workers
 
 OVERSHOOT = 1.05  # aim past the projected count, or half of all runs would need one more round
@@ -19,13 +19,13 @@ OVERSHOOT = 1.05  # aim past the projected count, or half of all runs would need
 def run_requests(requests: Sequence[Request], store: Store, workers: Workers, progress: bool) -> dict[Study, Finding]:
     """Findings for one study's requests. A setting that several share is run once, to satisfy them all."""
     study, seed = requests[0].study, store.seed
-    if not issubclass(study, Simulation):
-        return {setting: _finding(setting, {}, seed) for request in requests for setting in request.settings}
-    wanted: dict[Simulation, int] = {}
-    precisions: dict[Simulation, float] = {}
+    if not issubclass(study, Computation):
+        return {setting: _finding(setting, {}, seed, 0) for request in requests for setting in request.settings}
+    wanted: dict[Computation, int] = {}
+    precisions: dict[Computation, float] = {}
     for request in requests:
         for setting in request.settings:
-            assert isinstance(setting, Simulation)
+            assert isinstance(setting, Computation)
             wanted[setting] = max(wanted.get(setting, 0), request.effort.first_round())
             precisions[setting] = min(precisions.get(setting, math.inf), request.effort.precision or math.inf)
     findings: dict[Study, Finding] = {}
@@ -33,9 +33,9 @@ def run_requests(requests: Sequence[Request], store: Store, workers: Workers, pr
     while wanted:
         more = {}
         for setting, values in gather(wanted, store, workers, progress):
-            finding = findings[setting] = _finding(setting, values, seed)
+            finding = findings[setting] = _finding(setting, values, seed, wanted[setting])
             del values  # free them before the next setting's arrive
-            if (excess := finding.headline_error() / precisions[setting]) > 1:
+            if precisions[setting] < math.inf and (excess := finding.headline_error() / precisions[setting]) > 1:
                 more[setting] = math.ceil(finding.replicates * excess**2 * OVERSHOOT)
         if more:
             check_size(more.items(), "precision", min(precisions[setting] for setting in more))
@@ -44,18 +44,19 @@ def run_requests(requests: Sequence[Request], store: Store, workers: Workers, pr
 
 
 def gather(
-    wanted: Mapping[Simulation, int], store: Store, workers: Workers, progress: bool
-) -> Iterator[tuple[Simulation, Values]]:
+    wanted: Mapping[Computation, int], store: Store, workers: Workers, progress: bool
+) -> Iterator[tuple[Computation, Values]]:
     """Each setting's first replicates in turn, from saved blocks where there are any."""
     from tqdm import tqdm
 
     blocks = {setting: blocks_of(setting, store.seed, replicates) for setting, replicates in wanted.items()}
     missing = dict.fromkeys(block for own in blocks.values() for block in own if not store.has(block))
-    total = sum(wanted.values())
-    saved = total - sum(block.replicates for block in missing)
-    name = next(iter(wanted)).name
+    rows = {setting: sum(block.size for block in own) for setting, own in blocks.items()}
+    total = sum(rows.values())
+    saved = total - sum(block.size for block in missing)
+    name, unit = next((setting.name, f" {setting.unit}") for setting in wanted)
     with (
-        tqdm(desc=name, total=total, initial=saved, unit=" replicates", unit_scale=True, disable=not progress) as bar,
+        tqdm(desc=name, total=total, initial=saved, unit=unit, unit_scale=True, disable=not progress) as bar,
         workers.computing(list(missing)) as computed,
     ):
         for setting, own in blocks.items():
@@ -65,20 +66,19 @@ def gather(
                 if block in missing:
                     part = next(computed)
                     store.save(block, part)
-                    bar.update(block.replicates)
+                    bar.update(block.size)
                 elif loaded := store.load(block):
                     part = loaded
                 else:  # damaged
-                    part = compute(block)
+                    part = block.compute()
                     store.save(block, part)
-                values = values or {column: np.empty(wanted[setting]) for column in part}
+                values = values or {column: np.empty(rows[setting]) for column in part}
                 for column in values:
-                    values[column][start : start + block.replicates] = part[column]
-                start += block.replicates
+                    values[column][start : start + block.size] = part[column]
+                start += block.size
             yield setting, values
 
 
-def _finding(setting: Study, values: Values, seed: int) -> Finding:
-    replicates = len(next(iter(values.values()), ()))
+def _finding(setting: Study, values: Values, seed: int, replicates: int) -> Finding:
     figure_data = setting.figure_data(values, generator(setting.name, seed, 0))
     return Finding.rounded(setting, setting.summarise(values), figure_data, replicates)

@@ -103,13 +103,17 @@ def stratified_samples(rng: np.random.Generator, y: Ints, sizes: Sequence[int] |
     return np.hstack([samples(rng, members, size, math.prod(shape)) for members, size in pairs]).reshape(*shape, -1)
 
 
-def group_folds(groups: Ints, folds: int) -> Ints:
-    """Folds of whole groups. The largest group goes first, each to the fold that is smallest so far."""
+def group_folds(groups: Ints, folds: int, y: Ints | None = None) -> Ints:
+    """Folds of whole groups. Largest first, each goes to the fold with least of its classes, then fewest rows."""
     _, group_of_row, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    fold_of_group, filled = np.empty(sizes.size, np.int32), np.zeros(folds, int)
+    classes = np.zeros_like(groups) if y is None else y
+    counts = np.zeros((sizes.size, classes.max() + 1))
+    np.add.at(counts, (group_of_row, classes), 1)
+    weights = counts / np.square(counts.sum(axis=0).clip(1))
+    fold_of_group, filled = np.empty(sizes.size, np.int32), np.zeros((folds, counts.shape[1]))
     for group in np.argsort(-sizes, kind="stable"):
-        fold_of_group[group] = filled.argmin()
-        filled[fold_of_group[group]] += sizes[group]
+        fold_of_group[group] = np.lexsort((filled.sum(axis=1), filled @ weights[group]))[0]
+        filled[fold_of_group[group]] += counts[group]
     return np.asarray(fold_of_group[group_of_row])
 
 

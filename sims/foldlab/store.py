@@ -12,7 +12,7 @@ import numpy as np
 from foldlab.arrays import Values
 from foldlab.blocks import Block
 from foldlab.provenance import study_digest
-from foldlab.study import Simulation, Study
+from foldlab.study import Computation, Study
 
 FORMAT = 1
 CHECKSUM_BYTES = 32
@@ -25,7 +25,7 @@ class Store:
         self.seed, self.code = seed, study_digest(study)
         self._root = root / f"v{FORMAT}" / study.name
         self._identity = f"{FORMAT} {study.name} {seed} {self.code}"
-        self._listings: dict[Simulation, dict[int, set[int]]] = {}
+        self._listings: dict[Computation, dict[int, set[int]]] = {}
 
     def has(self, block: Block) -> bool:
         return bool(self._sufficient_sizes(block))
@@ -33,7 +33,7 @@ class Store:
     def load(self, block: Block) -> Values | None:
         """The block's values, or None if no sound file holds them."""
         for size in self._sufficient_sizes(block):
-            path = self._path(block._replace(replicates=size))
+            path = self._path(block._replace(size=size))
             try:
                 content = path.read_bytes()
             except FileNotFoundError:
@@ -41,7 +41,7 @@ class Store:
             checksum, payload = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
             if checksum == _checksum(path, payload):
                 with np.load(io.BytesIO(payload)) as saved:
-                    return dict(zip(saved["names"].tolist(), saved["values"][:, : block.replicates], strict=True))
+                    return dict(zip(saved["names"].tolist(), saved["values"][:, : block.size], strict=True))
         return None
 
     def save(self, block: Block, values: Values) -> None:
@@ -55,12 +55,12 @@ class Store:
             os.replace(draft, path)
         finally:
             draft.unlink(missing_ok=True)
-        self._listing(block.setting)[block.number].add(block.replicates)
+        self._listing(block.setting)[block.number].add(block.size)
 
     def _sufficient_sizes(self, block: Block) -> list[int]:
-        return sorted(size for size in self._listing(block.setting)[block.number] if size >= block.replicates)
+        return sorted(size for size in self._listing(block.setting)[block.number] if size >= block.size)
 
-    def _listing(self, setting: Simulation) -> dict[int, set[int]]:
+    def _listing(self, setting: Computation) -> dict[int, set[int]]:
         """The saved sizes of each block."""
         if setting not in self._listings:
             sizes = self._listings[setting] = defaultdict(set)
@@ -70,11 +70,11 @@ class Store:
                     sizes[int(number)].add(int(size))
         return self._listings[setting]
 
-    def _folder(self, setting: Simulation) -> Path:
-        return self._root / hashlib.sha256(f"{self._identity} {setting.model_dump_json()}".encode()).hexdigest()[:24]
+    def _folder(self, setting: Computation) -> Path:
+        return self._root / hashlib.sha256(f"{self._identity} {setting.key()}".encode()).hexdigest()[:24]
 
     def _path(self, block: Block) -> Path:
-        return self._folder(block.setting) / f"{block.number}-{block.replicates}.block"
+        return self._folder(block.setting) / f"{block.number}-{block.size}.block"
 
 
 def _checksum(path: Path, payload: bytes) -> bytes:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from foldlab.arrays import Values
-from foldlab.blocks import Block, compute
+from foldlab.blocks import Block
 from foldlab.errors import RunError, refusal
 from foldlab.plan import Options
 from foldlab.provenance import engine_digest
@@ -28,7 +28,7 @@ class Workers:
             return
         from joblib import Parallel, cpu_count, delayed, parallel_config
 
-        backend: dict[str, Any] = {"n_jobs": min(self.jobs or cpu_count(), len(blocks))}
+        backend: dict[str, Any] = {"n_jobs": (self.jobs or cpu_count()) if len(blocks) > 1 else 1}
         if self.client:
             backend = {"backend": "dask", "client": self.client, "n_jobs": -1}
         elif blocks[0].setting.releases_gil:
@@ -75,10 +75,10 @@ def _connect(stack: ExitStack, address: str) -> Any:
     return client
 
 
-OTHER_CODE = "a worker has another version of foldlab, NumPy, SciPy or Numba; install the same on all and restart it"
+OTHER_CODE = "a worker has another version of foldlab or of a numeric library; install the same on all and restart it"
 
 
 def _compute_with_same_code(block: Block, digest: str) -> Values:
     if digest != engine_digest():  # a worker can join after the start
         raise RunError(f"{OTHER_CODE}.")
-    return compute(block)
+    return block.compute()

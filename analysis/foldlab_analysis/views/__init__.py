@@ -1,13 +1,18 @@
 """How each built-in study is shown."""
 
 from foldlab import Study
+from foldlab.auditing.study import Audit
 from foldlab.studies import STUDIES
 from foldlab_analysis.view import View
 from foldlab_analysis.views import (
+    audit,
+    breast_cancer,
     cv_target,
     empty_fold,
     error_bar_of_test,
     error_bars,
+    feature_selection,
+    grid_refinement,
     group_splits,
     learning_curves,
     nested_cv,
@@ -15,6 +20,7 @@ from foldlab_analysis.views import (
     repeated_cv,
     reuse,
     risk_estimates,
+    selection_remedies,
     time_splits,
 )
 
@@ -33,4 +39,9 @@ VIEWS: dict[type[Study], View] = {
     STUDIES["adaptive-reuse"]: reuse.ADAPTIVE,
     STUDIES["group-splits"]: group_splits.VIEW,
     STUDIES["time-splits"]: time_splits.VIEW,
+    STUDIES["breast-cancer"]: breast_cancer.VIEW,
+    STUDIES["grid-refinement"]: grid_refinement.VIEW,
+    STUDIES["selection-remedies"]: selection_remedies.VIEW,
+    STUDIES["feature-selection"]: feature_selection.VIEW,
+    Audit: audit.VIEW,
 }

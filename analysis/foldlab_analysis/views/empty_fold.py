@@ -10,7 +10,7 @@ VIEW = View(
     tables=[Columns("Folds without a positive", METHODS, MEASURES)],
     charts=[Chart(label, lines_of(METHODS, measure)) for measure, label in MEASURES.items()],
     hint="The chance of a fold without a positive: stratified folds avoid it once each fold can have one.",
-    fixed_tables=[
+    setting_tables=lambda _: [
         Table(
             "Scores on a fold without a positive",
             ["The model flags", "Recall", "Precision"],

@@ -68,7 +68,7 @@ def _draw_coverage(figure: Figure, finding: Finding) -> None:
         if own := finding.summary.get(method):
             width, coverage = own["width"], own["coverage"]
             axes.errorbar(
-                width.value, coverage.value, 2 * coverage.mcse, 2 * width.mcse, fmt="none", color=INK, zorder=3
+                width.value, coverage.value, 2 * coverage.mcse, 2 * width.mcse, fmt="none", color=GREY, zorder=1
             )
             axes.plot(width.value, coverage.value, style["marker"], color=style["color"], markersize=9, label=label)
             widths.append(width.value)
@@ -90,6 +90,7 @@ def _draw_intervals(figure: Figure, finding: Finding) -> None:
     for axes, (method, label) in zip(grid.flat, METHODS.items(), strict=True):
         if method not in offsets:
             axes.set_title(f"{label}: too few rows to fit a half")
+            axes.set_axis_off()
             continue
         (low, high), places = offsets[method], np.arange(1, truth.size + 1)
         missed = (low > 0) | (high < 0)

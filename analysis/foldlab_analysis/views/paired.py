@@ -1,5 +1,11 @@
 """Tables and figures of paired-comparison and paired-folds."""
 
+from collections.abc import Iterator
+
+from foldlab.findings import Finding
+from foldlab_analysis.distributions import scores_plot
+from foldlab_analysis.plots import Plot
+from foldlab_analysis.rounding import rounded
 from foldlab_analysis.view import Chart, Columns, View, lines_of
 
 INTERVALS = {
@@ -9,6 +15,14 @@ INTERVALS = {
 }
 TESTS = INTERVALS | {"mcnemar": "McNemar's test"}
 FOLDS = {"different-folds": "different folds", "same-folds": "same folds"}
+
+
+def _fold_plots(finding: Finding) -> Iterator[Plot]:
+    different, same = (rounded(finding.summary[method]["spread"]) for method in FOLDS)
+    caption = f"Both have the same mean. The spread is {same} on the same folds and {different} on different ones."
+    truth = finding.summary["truth"]["exact_mean"]
+    yield scores_plot("differences", "The estimated difference", caption, finding, FOLDS, "difference", truth)
+
 
 COMPARISON = View(
     tables=[
@@ -40,4 +54,5 @@ SHARED_FOLDS = View(
     ],
     charts=[Chart("Spread of the estimated difference", lines_of(FOLDS, "spread"))],
     hint="Shared folds cancel the part of the split's noise that the two learners have in common.",
+    setting_plots=_fold_plots,
 )

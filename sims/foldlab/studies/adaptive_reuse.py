@@ -15,8 +15,9 @@ from pydantic import Field
 from foldlab import measures
 from foldlab.arrays import Data, Floats, Values
 from foldlab.errors import refusal
-from foldlab.populations import standard_normals
-from foldlab.study import Grid, Simulation, Summary
+from foldlab.populations import CHANCE, standard_normals
+from foldlab.simulation import Simulation
+from foldlab.study import Grid, Summary
 
 METHODS = ("standard", "thresholdout")
 THRESHOLD = 4  # Thresholdout's, in units of 1/√n like its noise and the analyst's cut
@@ -65,7 +66,7 @@ class AdaptiveReuse(Simulation):
         for method, features, own_noise in zip(METHODS, chosen, row_noise, strict=True):
             signs, scale = np.sign(train[features]), math.sqrt(features.size or 1)
             margins = (data["correlations"][:, features] * signs).sum(axis=1) / scale
-            seen = (own_noise > -margins[:, None]).mean(axis=1) if features.size else np.full(2, 0.5)
+            seen = (own_noise > -margins[:, None]).mean(axis=1) if features.size else np.full(2, CHANCE)
             if method == "thresholdout":
                 seen[1] = thresholdout(seen[0], seen[1], noise[:, -1], unit)
             fresh = NormalDist().cdf(signs[features < self.real].sum() * self.strength * unit / scale)
@@ -75,12 +76,20 @@ class AdaptiveReuse(Simulation):
 
     def summarise(self, values: Values) -> Summary:
         optimism = {method: values[f"{method}_holdout"] - values[f"{method}_fresh"] for method in METHODS}
-        summary = {
-            method: {measure: measures.mean(values[f"{method}_{measure}"]) for measure in (*self.headline, "features")}
-            | {"optimism": measures.mean(optimism[method])}
-            for method in METHODS
-        }
-        summary["thresholdout"]["optimism_removed"] = measures.mean(optimism["standard"] - optimism["thresholdout"])
+        summary: Summary = {}
+        for method in METHODS:
+            features, fresh = values[f"{method}_features"], values[f"{method}_fresh"]
+            one_real_feature = min(
+                0.5, NormalDist().pdf(0) * self.strength / math.sqrt(self.n * max(features.mean(), 1))
+            )
+            summary[method] = {
+                **{name: measures.mean(values[f"{method}_{name}"], 1 / self.n) for name in ("train", "holdout")},
+                "fresh": measures.mean(fresh, one_real_feature) if self.real else measures.exact(CHANCE),
+                "features": measures.mean(features, 1),
+                "optimism": measures.mean(optimism[method], 1 / self.n),
+            }
+        removed = optimism["standard"] - optimism["thresholdout"]
+        summary["thresholdout"]["optimism_removed"] = measures.mean(removed, 1 / self.n)
         return summary
 
 

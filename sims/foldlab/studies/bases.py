@@ -11,7 +11,7 @@ from foldlab.batches import lanes_for
 from foldlab.errors import refusal
 from foldlab.learners import Centroid, Learner, LeastSquares
 from foldlab.populations import TwoGaussians
-from foldlab.study import Simulation
+from foldlab.simulation import Simulation
 
 MAX_CELLS = 5_000_000  # for each array that one replicate needs
 MAX_OLS_FEATURES = 500
@@ -30,6 +30,15 @@ def check_cells(parameter: str, value: int, each: int, product: str) -> None:
     if value * each > MAX_CELLS:
         reason = f"{product} has a limit of {MAX_CELLS:,}, so here it must be at most {MAX_CELLS // each:,}"
         raise refusal(parameter, value, reason)
+
+
+def check_both_classes_train(n: int, folds: int, loops: int = 1) -> None:
+    """For two equal classes and nested folds: each fold of each loop needs a row of each class."""
+    rows = n // 2
+    for _ in range(loops):
+        if rows < folds:
+            raise refusal("folds", folds, f"every fold needs both classes, and n = {n} is too few for that many")
+        rows = splits.smallest_training_set(rows, folds)
 
 
 def shares_between(lowest: float, too_high: float) -> str:

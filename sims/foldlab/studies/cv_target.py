@@ -11,7 +11,7 @@ from foldlab.measures import exact
 from foldlab.studies.bases import Folds, Model, ModelStudy, Rows
 from foldlab.study import Summary
 
-SPARE_ROWS = 8  # with fewer, a mean square has no standard error
+SPARE_ROWS = 12  # a mean square has no standard error up to 8, and a shaky one just above
 POINTS_SHOWN = 400
 ROUNDING = 1e-12  # a value that varies by less is constant, and has no correlation
 

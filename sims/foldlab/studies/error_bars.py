@@ -16,7 +16,7 @@ from foldlab.study import Summary
 METHODS = ("naive-z", "naive-t", "per-point", "corrected-t", "conservative-z", "bates")
 TEST_SHARE, TEST_SETS, HALVINGS = 0.1, 15, 10  # Nadeau and Bengio's
 MIN_ROWS, MAX_FOLDS = 10, 100
-SPARE_ROWS = 4  # with fewer, a width's mean has no standard error
+SPARE_ROWS = 4  # the least at which a mean width is still normal in the limit
 INTERVALS_SHOWN = 100
 
 
@@ -115,7 +115,7 @@ class ErrorBars(ModelStudy):
             if method != "naive-z":
                 summary[method]["gain_on_naive_z"] = measures.mean(held[method] - held["naive-z"], step=1)
         summary["truth"] = {"mean": measures.mean(truth), "exact_mean": exact(average)}
-        if self.model == "centroid" or splits.smallest_training_set(self.n, self.folds) >= self.d + 2 * SPARE_ROWS:
+        if self.model == "centroid" or splits.smallest_training_set(self.n, self.folds) >= self.d + 3 * SPARE_ROWS:
             summary["kfold"] = {
                 "naive_se": measures.mean(values["naive_se"], step),
                 "naive_rms": measures.rms(values["naive_se"], step),

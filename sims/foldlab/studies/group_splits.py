@@ -12,8 +12,9 @@ from foldlab.errors import refusal
 from foldlab.histograms import histogram, lattice_width
 from foldlab.measures import exact
 from foldlab.populations import CHANCE, draw_patients
+from foldlab.simulation import Simulation
 from foldlab.studies.bases import Features, check_cells
-from foldlab.study import Simulation, Summary
+from foldlab.study import Summary
 
 METHODS = ("random", "group")
 MAX_ROWS = 10_000

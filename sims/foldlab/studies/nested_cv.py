@@ -6,15 +6,16 @@ import numpy as np
 from pydantic import Field
 
 from foldlab import measures, splits
-from foldlab.arrays import Data, Floats, Ints, Values
+from foldlab.arrays import Data, Floats, Values
 from foldlab.batches import CACHED_CELLS
 from foldlab.errors import refusal
-from foldlab.estimators import first_best
 from foldlab.histograms import histogram, lattice_width
 from foldlab.measures import exact
 from foldlab.populations import CHANCE, TwoGaussians
+from foldlab.selection import chosen, flat_and_nested
+from foldlab.simulation import Simulation
 from foldlab.studies.bases import Shift
-from foldlab.study import Simulation, Summary
+from foldlab.study import Summary
 
 MAX_CELLS = 20_000_000  # for each of a replicate's features, fold labels and error counts
 
@@ -90,20 +91,19 @@ class NestedCV(Simulation):
         inner_sizes = np.array([splits.fold_sizes(labels, self.inner_folds) for labels in points.labels[0, 1:]])
         outer = errors[:, 0, : self.folds] / outer_sizes[:, None]  # (replicate, outer fold, candidate)
         inner = np.einsum("rofc,of->roc", errors[:, 1:, : self.inner_folds], 1 / (inner_sizes * self.inner_folds))
-        flat = outer.mean(axis=1)
-        flat_choice, fold_choices = first_best(flat), first_best(inner)
+        found = flat_and_nested(outer, inner)
         values = {
-            "flat": 1 - _chosen(flat, flat_choice),
-            "nested": 1 - _chosen(outer, fold_choices).mean(axis=1),
-            "k": 2.0 * flat_choice + 1,
-            "disagree": (fold_choices != fold_choices[:, :1]).any(axis=1).astype(float),
-            "truth": np.full(len(flat), CHANCE),
+            "flat": 1 - found.flat,
+            "nested": 1 - found.nested,
+            "k": 2.0 * found.winner + 1,
+            "disagree": (found.choices != found.choices[:, :1]).any(axis=1).astype(float),
+            "truth": np.full(len(outer), CHANCE),
         }
         if self.shift:
             voters = points._replace(labels=np.full_like(points.y[:, None], splits.TRAINING_ONLY))
             fresh = Points(data["test_x"], data["test_y"], np.zeros_like(data["test_y"][:, None]))
-            misses = count_errors(voters, fresh, int(flat_choice.max()) + 1)[:, 0, 0]
-            values["truth"] = 1 - _chosen(misses, flat_choice) / self.test_size
+            misses = count_errors(voters, fresh, int(found.winner.max()) + 1)[:, 0, 0]
+            values["truth"] = 1 - chosen(misses, found.winner) / self.test_size
         return values
 
     def summarise(self, values: Values) -> Summary:
@@ -143,7 +143,3 @@ class NestedCV(Simulation):
 
     def _count_cells(self) -> int:
         return (1 + self.folds) * max(self.folds, self.inner_folds) * self._candidates()
-
-
-def _chosen(by_candidate: Floats | Ints, choices: Any) -> Floats:
-    return np.take_along_axis(by_candidate, choices[..., None], axis=-1)[..., 0].astype(float)

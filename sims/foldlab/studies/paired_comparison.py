@@ -9,8 +9,9 @@ from pydantic import Field
 from foldlab import comparisons, measures
 from foldlab.arrays import Data, Floats, Values
 from foldlab.errors import refusal
+from foldlab.simulation import Simulation
 from foldlab.studies.bases import Level
-from foldlab.study import Grid, Simulation, Summary
+from foldlab.study import Grid, Summary
 
 INTERVALS = {
     "unpaired": comparisons.separate_intervals,

@@ -9,6 +9,7 @@ from foldlab import measures, splits
 from foldlab.arrays import Data, Floats, Values
 from foldlab.batches import lanes_for
 from foldlab.errors import refusal
+from foldlab.histograms import histogram, lattice_width
 from foldlab.learners import Centroid
 from foldlab.measures import exact
 from foldlab.resampling import Resampler, labels_by_row
@@ -24,7 +25,7 @@ class PairedFolds(CentroidStudy):
     headline = ("spread",)
     default_replicates = 100_000
     sweep_replicates = 50_000
-    reference_sweeps = ({"dropped": [0, 1, 2, 5, 10, 15, 19]},)
+    reference_sweeps = ({"dropped": [0, 1, 2, 5, 10, 15]},)
 
     dropped: int = Field(5, ge=0, le=100_000, description="noise features that the second learner ignores")
 
@@ -71,6 +72,9 @@ class PairedFolds(CentroidStudy):
             "exact_mean": exact(first.expected_risk() - second.expected_risk()),
         }
         return summary
+
+    def figure_data(self, values: Values, rng: np.random.Generator) -> dict[str, Any]:
+        return {"scores": {method: histogram(values[method], lattice_width(self.n)) for method in METHODS}}
 
     def _second_learner(self) -> Centroid:
         return centroid_learner(self.n, self.d - self.dropped, self.shift, self.balance)

@@ -28,7 +28,7 @@ class RepeatedCV(CentroidStudy):
         check_cells("repeats", self.repeats, self.n, "n × repeats")
 
     def batch_size(self) -> int:
-        return lanes_for(self.n * (3 * self.d + self.repeats))
+        return lanes_for(self.n * 3 * self.d + (self.n + 3 * self.folds) * self.repeats)
 
     def seconds_per_replicate(self) -> float:
         return 1.2e-9 * self.n * (self.d + 4) * (self.repeats + 3)

@@ -11,7 +11,8 @@ from foldlab.arrays import Data, Floats, Values
 from foldlab.closed_forms.counting import binomial, chance_above, expected_best
 from foldlab.histograms import histogram, lattice_width
 from foldlab.measures import exact
-from foldlab.study import Simulation, Summary
+from foldlab.simulation import Simulation
+from foldlab.study import Summary
 
 
 class ReuseOfTest(Simulation):

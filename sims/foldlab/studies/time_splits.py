@@ -12,7 +12,8 @@ from foldlab.batches import CACHED_CELLS
 from foldlab.errors import refusal
 from foldlab.measures import exact
 from foldlab.populations import DriftingSeries
-from foldlab.study import Simulation, Summary
+from foldlab.simulation import Simulation
+from foldlab.study import Summary
 
 SERIES_SHOWN = 2000  # a longer series is thinned for the diagram
 

@@ -1,0 +1,73 @@
+"""Tables and figures of breast-cancer."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from matplotlib.figure import Figure
+
+from foldlab import Result
+from foldlab.measures import Estimate
+from foldlab_analysis.dots import draw_dots
+from foldlab_analysis.plots import Plot, legend_below
+from foldlab_analysis.view import Columns, View
+
+CREDIT = (
+    "Data: Wisconsin diagnostic breast cancer, by Wolberg, Mangasarian, Street and Street "
+    "(1993; CC BY 4.0; doi 10.24432/C5DW2B)."
+)
+METHODS = {
+    "naive-bayes": "naive Bayes",
+    "logistic": "logistic regression",
+    "forest": "random forest",
+    **{
+        f"{kernel}-{c}": f"{name} SVC, C = {c}"
+        for kernel, name in (("linear", "linear"), ("rbf", "RBF"))
+        for c in (1, 10)
+    },
+    "nested": "nested SVC search",
+}
+
+
+def _plots(result: Result) -> Iterator[Plot]:
+    series: dict[str, dict[str, Estimate]] = {}
+    for setting, finding in result.findings.items():
+        name = "scaled inside the folds" if dict(setting)["part"].startswith("scaled") else "as posted"
+        series.setdefault(name, {}).update({method: own["mean"] for method, own in finding.summary.items()})
+    caption = (
+        "The post feeds raw features to its models; see how far scaling them moves each score. SVC is a support "
+        "vector classifier and RBF its radial kernel. A bar reaches two standard errors each way: between runs, "
+        f"or binomial ones for a single run. {CREDIT}"
+    )
+    yield Plot(
+        "scores", "The post's models, with and without scaling", caption, (7.0, 4.4), partial(_draw, series=series)
+    )
+
+
+def _draw(figure: Figure, series: dict[str, dict[str, Estimate]]) -> None:
+    axes = figure.subplots()
+    methods = [method for method in METHODS if any(method in own for own in series.values())]
+    draw_dots(
+        axes, [METHODS[one] for one in methods], {name: list(map(own.get, methods)) for name, own in series.items()}
+    )
+    axes.set_xlabel("Cross-validated accuracy")
+    axes.set_title("Data: Wolberg, Mangasarian, Street and Street (1993)", loc="right", fontsize="small")
+    legend_below(figure, axes)
+
+
+VIEW = View(
+    tables=[
+        Columns(
+            "The post's experiments",
+            METHODS,
+            {
+                "mean": "Accuracy",
+                "sd": "Between runs",
+                "linear_share": "Folds that chose linear",
+                **{f"fold{fold}": f"Fold {fold}" for fold in range(5)},
+            },
+            f"A single nested run carries its binomial error. {CREDIT}",
+        )
+    ],
+    charts=[],
+    result_plots=_plots,
+)

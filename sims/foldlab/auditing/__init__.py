@@ -1,0 +1,1 @@
+"""Flat against nested cross-validation on the user's own data."""

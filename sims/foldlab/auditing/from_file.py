@@ -1,0 +1,74 @@
+"""An audit as the command line asks for it: a file, column names, a model's name and a grid in text."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from foldlab.auditing.cells import as_words, clean
+from foldlab.auditing.models import MODELS, make_model
+from foldlab.auditing.setup import audit_request, find_metric
+from foldlab.auditing.table import find_column, read_table
+from foldlab.errors import refusal, unknown
+from foldlab.metrics import METRICS
+from foldlab.plan import Request
+
+MOST_WHOLE_NUMBER_CLASSES = 20
+WORDS = {"none": None, "true": True, "false": False}
+
+
+def request_from_file(given: Mapping[str, Any], seed: int) -> Request:
+    model = given["model"].lower()
+    if model not in MODELS:
+        raise unknown("model", model, MODELS)
+    grid, metric = parse_grid(given.get("grid", [])), find_metric(given["metric"]) if "metric" in given else None
+    table, mark = read_table(Path(given["file"]), given["target"], [given["group"]] if "group" in given else [])
+    roles = {role: find_column(table, given[role]) for role in ("target", "group", "time") if role in given}
+    drop = [given["drop"]] if given.get("drop") in table else filter(None, given.get("drop", "").split(","))
+    dropped = [find_column(table, name) for name in drop]
+    if roles["target"] in [*dropped, roles.get("group"), roles.get("time")]:
+        raise refusal("target", roles["target"], "that column is also dropped, or is the group or the time")
+    y = clean(table[roles["target"]], mark)
+    others = {name: clean(table[name], mark) for name in table if name not in [*dropped, *roles.values()]}
+    x = pd.DataFrame({name: column for name, column in others.items() if column.notna().any()}, index=table.index)
+    if x.columns.empty:
+        raise refusal("file", given["file"], "no row or no feature column is left in it")
+    return audit_request(
+        make_model(model, METRICS[metric].classifies if metric else _holds_classes(y)),
+        grid,
+        x,
+        y,
+        metric=metric,
+        groups=as_words(table[roles["group"]]) if "group" in roles else None,
+        time=clean(table[roles["time"]], mark) if "time" in roles else None,
+        scale="no_scale" not in given,
+        seed=seed,
+        **{name: given[name] for name in ("folds", "inner_folds", "repeats", "gap") if name in given},
+    )
+
+
+def parse_grid(entries: Sequence[str]) -> dict[str, list[Any]]:
+    grid: dict[str, list[Any]] = {}
+    for entry in entries:
+        name, _, values = (part.strip() for part in entry.partition("="))
+        items = [item.strip() for item in values.split(",")]
+        if not name or not all(items) or name in grid:
+            raise refusal("grid", entry, "give each parameter once, with its values, as in C=1,10,100")
+        grid[name] = [_value(item) for item in dict.fromkeys(items)]
+    return grid
+
+
+def _value(text: str) -> Any:
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return WORDS.get(text.lower(), text)
+
+
+def _holds_classes(y: pd.Series) -> bool:
+    if not pd.api.types.is_numeric_dtype(y):
+        return True
+    return bool(y.nunique() <= MOST_WHOLE_NUMBER_CLASSES and not (y.dropna().astype(float) % 1).any())

@@ -1,0 +1,131 @@
+"""From every candidate's predictions to an audit's numbers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from foldlab import measures, selection
+from foldlab.arrays import Floats, Ints
+from foldlab.blocks import generator
+from foldlab.errors import InputError
+from foldlab.estimators import wilson_interval
+from foldlab.measures import Estimate, exact
+from foldlab.metrics import METRICS, Metric
+from foldlab.nesting import Nesting, Part, Rows
+from foldlab.study import Summary
+
+LEVEL = 0.95
+RESAMPLES, WEIGHTS_AT_ONCE = 1000, 2_000_000
+
+Fold = tuple[Rows, Floats]  # its rows, and their predictions by (row, candidate)
+
+
+class Scoring:
+    """A loop's score is the mean of its folds' scores, or pooled if some fold of that loop has none."""
+
+    def __init__(self, metric: Metric, y: Floats, classes: Any, nesting: Nesting) -> None:
+        self._metric, self._y, self._nesting = metric, y, nesting
+        self._classes = 0 if classes is None else len(classes)
+
+    def check(self) -> None:
+        """Refuse a loop whose rows, even pooled, do not define the metric."""
+        fits = range(len(self._nesting.fits))
+        perfect = [self._y[self._nesting.rows(fit)[1], None] for fit in fits] if not self._metric.by_row else []
+        for parts in filter(None, (self._nesting.outer, *self._nesting.inner) if perfect else ()):
+            if np.isnan(self._pooled(self._read(parts, perfect))).any():
+                raise InputError(
+                    "metric: the scored rows of a loop lack a class or do not vary; choose another metric."
+                )
+
+    def summary(self, predictions: Sequence[Floats], repeats: int, groups: Ints | None, seed: int) -> Summary:
+        risk, outer = self._metric.as_risk, self._read(self._nesting.outer, predictions)
+        inner = [self._loop(self._read(parts, predictions)) if parts else np.zeros(1) for parts in self._nesting.inner]
+        each = len(outer) // repeats
+        runs = [slice(start, start + each) for start in range(0, len(outer), each)]
+        by_run = np.array([self._loop(outer[run]) for run in runs])
+        winner, choices = (
+            int(selection.first_best(risk(by_run.mean(axis=0)))),
+            selection.first_best(risk(np.array(inner))),
+        )
+        constant = self._constant()
+        # The columns are flat, nested and the baseline.
+        picked = [
+            (rows, np.column_stack([own[:, winner], own[:, choice], np.full(rows.size, constant)]))
+            for (rows, own), choice in zip(outer, choices, strict=True)
+        ]
+        means, pooled = (np.array([score(picked[run]) for run in runs]).T for score in (self._loop, self._pooled))
+        summary = {
+            method: {"mean": _over_runs(means[column]), "pooled": _over_runs(pooled[column])}
+            for column, method in enumerate(("flat", "nested", "baseline"))
+        }
+        summary["flat"]["candidate"] = exact(winner + 1)
+        summary["flat-nested"] = {"mean": _over_runs(means[0] - means[1]), "pooled": _over_runs(pooled[0] - pooled[1])}
+        corrected, resampled = self._bootstrap(outer, [(rows, own[:, 1:2]) for rows, own in picked], groups, seed)
+        if corrected.size > 1:
+            summary["bootstrap"] = {"mean": measures.mean(corrected)}
+        if self._metric is METRICS["accuracy"] and groups is None:  # unlike a bootstrap, it has a width at 100%
+            rows = np.unique(np.concatenate([own for own, _ in outer])).size
+            centre, reach = wilson_interval(pooled[1].mean(), rows, LEVEL)
+            summary["nested"] |= {"low": exact(float(centre - reach)), "high": exact(float(centre + reach))}
+        else:
+            summary["nested"] |= {
+                "low": _quantile(resampled, (1 - LEVEL) / 2),
+                "high": _quantile(resampled, (1 + LEVEL) / 2),
+            }
+        summary |= {f"candidate-{number}": {"mean": _over_runs(own)} for number, own in enumerate(by_run.T, start=1)}
+        for number, (fold, choice) in enumerate(zip(picked, choices, strict=True), start=1):
+            own = {"candidate": exact(choice + 1), "rows": exact(fold[0].size)}
+            score = self._pooled([fold])[1]
+            summary[f"fold-{number}"] = own if np.isnan(score) else own | {"mean": exact(score)}
+        return summary
+
+    def _read(self, parts: Sequence[Part], predictions: Sequence[Floats]) -> list[Fold]:
+        return list(self._nesting.read(parts, predictions))
+
+    def _pooled(self, folds: Sequence[Fold], weights: Floats | None = None) -> Floats:
+        rows, predictions = (np.concatenate(part) for part in zip(*folds, strict=True))
+        return self._metric.score(self._y[rows], predictions, weights, self._classes)
+
+    def _loop(self, folds: Sequence[Fold]) -> Floats:
+        if all(rows.size == 1 for rows, _ in folds):
+            return self._pooled(folds)
+        mean: Floats = np.mean([self._pooled([fold]) for fold in folds], axis=0)
+        return self._pooled(folds) if np.isnan(mean).any() else mean
+
+    def _constant(self) -> float:
+        """The one prediction for all rows that the metric likes best."""
+        options = np.arange(self._classes) if self._classes else np.array([self._y.mean(), np.median(self._y)])
+        scores = self._metric.score(
+            self._y, np.broadcast_to(options, (self._y.size, options.size)), None, self._classes
+        )
+        return float(options[selection.first_best(self._metric.as_risk(scores))])
+
+    def _bootstrap(
+        self, outer: list[Fold], nested: list[Fold], groups: Ints | None, seed: int
+    ) -> tuple[Floats, Floats]:
+        """Bias-corrected scores and nested scores, over resamples of the rows or of whole groups."""
+        rows = np.concatenate([own for own, _ in outer])
+        distinct, units = np.unique(rows if groups is None else groups[rows], return_inverse=True)
+        rng, risk, at_once = generator("audit", seed, 1), self._metric.as_risk, max(1, WEIGHTS_AT_ONCE // rows.size)
+        corrected, resampled = [], []
+        for start in range(0, RESAMPLES, at_once):
+            counts = selection.bootstrap_counts(rng, distinct.size, min(at_once, RESAMPLES - start))[:, units]
+            corrected.append(
+                risk(selection.out_of_bag_risks(lambda weights: risk(self._pooled(outer, weights)), counts))
+            )
+            resampled.append(self._pooled(nested, counts.astype(float))[:, 0])
+        scores = np.concatenate(resampled)
+        return np.concatenate(corrected), scores[~np.isnan(scores)]
+
+
+def _over_runs(scores: Floats) -> Estimate:
+    """One partition's score is exact for those folds; several show the noise of the split."""
+    return measures.mean(scores) if scores.size > 1 else exact(scores[0])
+
+
+def _quantile(values: Floats, share: float) -> Estimate:
+    """Its error is half the distance between the quantiles one binomial standard error to either side."""
+    reach = np.sqrt(share * (1 - share) / values.size)
+    low, middle, high = np.quantile(values, np.clip([share - reach, share, share + reach], 0, 1))
+    return Estimate(float(middle), float(high - low) / 2, values.size)

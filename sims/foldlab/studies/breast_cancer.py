@@ -1,0 +1,140 @@
+"""The experiments of the post "Nested cross-validation", as posted and with scaling inside the folds.
+
+The data are the Wisconsin diagnostic breast cancer data of Wolberg, Mangasarian, Street and Street
+(1993; CC BY 4.0; doi 10.24432/C5DW2B), in scikit-learn's copy.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+from itertools import repeat
+from typing import Any, ClassVar, Literal, get_args
+
+import numpy as np
+from pydantic import Field
+
+from foldlab import measures, splits
+from foldlab.arrays import Floats, Values
+from foldlab.blocks import generator
+from foldlab.candidates import Candidates
+from foldlab.estimators import proportion_se
+from foldlab.measures import Estimate, exact
+from foldlab.selection import first_best
+from foldlab.study import Computation, Grid, Summary
+
+Part = Literal["models", "forest", "rbf-grid", "linear-grid", "nested", "scaled-models", "scaled-grid", "scaled-nested"]
+SLOW_PARTS = ("linear-grid", "nested")  # a linear kernel converges very slowly on unscaled features
+RUNS = {"forest": 20, "nested": 1, "scaled-nested": 20}  # of the parts that are random
+FOLDS, NESTED_FOLDS = 5, 4
+NESTED_GRID = {"C": [1, 10, 100], "kernel": ["rbf", "linear"]}
+
+
+class BreastCancer(Computation):
+    name = "breast-cancer"
+    question = "Do the post's scores on the Wisconsin breast cancer data come back, and what does scaling change?"
+    default_sweep: ClassVar[Grid] = {"part": get_args(Part)}
+    quick_sweep: ClassVar[Grid] = {"part": [part for part in get_args(Part) if part not in SLOW_PARTS]}
+    quick_note = "A quick run leaves out the slow linear fits on unscaled data: the parts linear-grid and nested."
+    quick_replicates = 5
+    unit = "folds"
+
+    part: Part = Field("models", description="experiment")
+
+    def block_sizes(self, replicates: int) -> Iterable[int]:
+        runs = (replicates or RUNS[self.part]) if self.part in RUNS else 1
+        return repeat(1, runs * self._folds())
+
+    def compute(self, seed: int, number: int, size: int) -> Values:
+        """One outer fold of one run."""
+        from sklearn.model_selection import StratifiedKFold
+
+        (x, y), (run, fold) = load_data(), divmod(number, self._folds())
+        rng = generator(self.name, seed, run)
+        if self.part.endswith("nested"):
+            return self._nested_fold(rng, fold)
+        training, scored = list(StratifiedKFold(FOLDS).split(x, y))[fold]
+        models = self._models(int(rng.integers(2**32, size=FOLDS)[fold]))
+        return {name: _accuracies(one, training, scored) for name, one in models.items()}
+
+    def summarise(self, values: Values) -> Summary:
+        runs = {name: column.reshape(-1, self._folds()) for name, column in values.items()}
+        if self.part not in RUNS:
+            return {
+                name: {"mean": exact(scores.mean()), **{f"fold{k}": exact(one) for k, one in enumerate(scores[0])}}
+                for name, scores in runs.items()
+            }
+        name = "forest" if self.part == "forest" else "nested"
+        means, rows = runs[name].mean(axis=1), load_data()[1].size
+        if means.size > 1:
+            own = {"mean": measures.mean(means, 1 / rows), "sd": measures.sd(means, 1 / rows)}
+        else:  # one run shows no scatter; new rows would move it more than new folds do
+            own = {"mean": Estimate(float(means[0]), float(proportion_se(means[0], rows)), 1)}
+        if name == "nested":
+            share = runs["linear"].mean(axis=1)
+            single = Estimate(float(share[0]), 1 / NESTED_FOLDS, 1)  # the effect of one fold's choice
+            own["linear_share"] = measures.mean(share, 1 / NESTED_FOLDS) if share.size > 1 else single
+            fold_error = float(proportion_se(means.mean(), rows // NESTED_FOLDS))
+            own["fold_se"] = Estimate(
+                fold_error,
+                own["mean"].mcse * abs(0.5 - means.mean()) / (fold_error * (rows // NESTED_FOLDS)),
+                means.size,
+            )
+        return {name: own}
+
+    def _folds(self) -> int:
+        return NESTED_FOLDS if self.part.endswith("nested") else FOLDS
+
+    def _candidates(self, estimator: Any, grid: Any = None) -> Candidates:
+        from sklearn.preprocessing import StandardScaler
+
+        return Candidates(estimator, grid, StandardScaler() if self.part.startswith("scaled") else None)
+
+    def _models(self, forest_seed: int) -> dict[str, Candidates]:
+        from sklearn.ensemble import RandomForestClassifier
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.naive_bayes import GaussianNB
+        from sklearn.svm import SVC
+
+        if self.part == "forest":
+            models = {"forest": RandomForestClassifier(random_state=forest_seed)}
+        elif self.part.endswith("models"):
+            # The default solver stops early on unscaled features, at a point that depends on the build.
+            models = {"naive-bayes": GaussianNB(), "logistic": LogisticRegression(solver="newton-cholesky", tol=1e-10)}
+        else:
+            kernels = ["linear", "rbf"] if self.part == "scaled-grid" else [self.part.removesuffix("-grid")]
+            models = {f"{kernel}-{c}": SVC(C=c, kernel=kernel) for kernel in kernels for c in (1, 10)}
+        return {name: self._candidates(model) for name, model in models.items()}
+
+    def _nested_fold(self, rng: np.random.Generator, fold: int) -> Values:
+        from sklearn.svm import SVC
+
+        outer, inner = nested_folds(rng, fold)
+        training, grid = np.flatnonzero(outer != fold), self._candidates(SVC(), NESTED_GRID)
+        scores = [_accuracies(grid, training[inner != k], training[inner == k]) for k in range(NESTED_FOLDS)]
+        best = grid.parameters[int(first_best(-np.mean(scores, axis=0)))]
+        score = _accuracies(self._candidates(SVC(**best)), training, np.flatnonzero(outer == fold))
+        return {
+            "nested": score,
+            "C": np.array([best["C"]], float),
+            "linear": np.array([best["kernel"] == "linear"], float),
+        }
+
+
+def nested_folds(rng: np.random.Generator, fold: int) -> tuple[Any, Any]:
+    """A run's shuffled outer labels, and one outer fold's inner labels."""
+    rows = load_data()[1].size
+    outer = rng.permutation(splits.plain_folds(rows, NESTED_FOLDS))
+    inner = [rng.permutation(splits.plain_folds(int((outer != k).sum()), NESTED_FOLDS)) for k in range(NESTED_FOLDS)]
+    return outer, inner[fold]
+
+
+@cache
+def load_data() -> tuple[Any, Any]:
+    from sklearn.datasets import load_breast_cancer
+
+    x, y = load_breast_cancer(return_X_y=True)
+    return x, y
+
+
+def _accuracies(candidates: Candidates, training: Any, scored: Any) -> Floats:
+    x, y = load_data()
+    return np.array([(one == y[scored]).mean() for one in candidates.predict(x[training], y[training], x[scored])])

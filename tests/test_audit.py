@@ -1,0 +1,248 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.compose import make_column_transformer
+from sklearn.datasets import make_classification, make_regression
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_selection import SelectKBest
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import ElasticNet, LogisticRegression
+from sklearn.metrics import balanced_accuracy_score, get_scorer, roc_auc_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    LeaveOneOut,
+    StratifiedKFold,
+    cross_val_predict,
+    cross_val_score,
+)
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
+
+import foldlab
+from foldlab.metrics import METRICS
+from helpers import saved_blocks
+
+X, Y = make_classification(90, 6, flip_y=0.2, random_state=0)
+GRID = {"C": [0.1, 1, 10], "gamma": [0.01, 0.3]}
+
+
+def audit(*given, **options):
+    return foldlab.audit(*given, **{"jobs": 1, "progress": False} | options)
+
+
+def first_of_the_tied(results):
+    scores = results["mean_test_score"]
+    return int(np.flatnonzero(scores >= scores.max() - 1e-12)[0])
+
+
+def search(model, grid, cv, metric=None, prepare=None):
+    pipeline = Pipeline([("prepare", prepare or StandardScaler()), ("model", model)])
+    named = {f"model__{name}": values for name, values in grid.items()}
+    return GridSearchCV(pipeline, named, cv=cv, scoring=metric, refit=first_of_the_tied, error_score="raise")
+
+
+def rows(x, which):
+    return x.iloc[which] if hasattr(x, "iloc") else x[which]
+
+
+def assert_equals_scikit_learn(found, model, grid, x, y, metric=None, prepare=None):
+    flat, scores = search(model, grid, found.outer_splits(), metric, prepare).fit(x, y), []
+    for fold, (training, scored) in enumerate(found.outer_splits()):
+        inner = [tuple(np.searchsorted(training, own) for own in split) for split in found.inner_splits(fold)]
+        fitted = search(model, grid, inner, metric, prepare).fit(rows(x, training), y[training])
+        assert {f"model__{name}": value for name, value in found.choices[fold].items()} == fitted.best_params_
+        scores.append(fitted.score(rows(x, scored), y[scored]))
+    assert found.flat == pytest.approx(flat.cv_results_["mean_test_score"][flat.best_index_])
+    assert found.nested == pytest.approx(np.mean(scores))
+    assert found.model.predict(x) == pytest.approx(flat.predict(x))
+
+
+def test_scores_equal_cross_val_score_of_grid_search():
+    outer, inner = StratifiedKFold(4, shuffle=True, random_state=1), KFold(3, shuffle=True, random_state=2)
+    theirs = cross_val_score(search(SVC(), GRID, inner), X, Y, cv=outer)
+    assert audit(SVC(), GRID, X, Y, folds=outer, inner_folds=inner).nested == pytest.approx(theirs.mean())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"inner_folds": 3, "metric": "roc_auc"},
+        {"folds": 2, "repeats": 2, "metric": "balanced_accuracy"},
+        {"groups": np.arange(90) // 9, "metric": "f1"},
+        {"time": np.arange(90)[::-1] // 2, "gap": 1, "folds": 2},
+    ],
+)
+def test_our_own_folds_give_scikit_learns_scores(options):
+    assert_equals_scikit_learn(audit(SVC(), GRID, X, Y, **options), SVC(), GRID, X, Y, options.get("metric"))
+
+
+@pytest.mark.parametrize("metric", [None, "neg_mean_squared_error"])
+def test_regression_equals_scikit_learn(metric):
+    (x, y), grid = make_regression(70, 12, noise=60, random_state=0), {"alpha": [0.01, 1, 5], "l1_ratio": [0.5, 1]}
+    assert_equals_scikit_learn(audit(ElasticNet(), grid, x, y, metric=metric), ElasticNet(), grid, x, y, metric)
+
+
+def test_empty_cells_and_words_are_prepared_inside_each_fold():
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame(np.where(rng.random(X.shape) < 0.2, np.nan, X), columns=list("abcdef"))
+    x["word"] = rng.choice(["red", "green", "blue", None], 90)
+    x.loc[0, "word"], y = "seen once", Y + (X[:, 0] > 0.8)
+    numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
+    prepare = make_column_transformer((numbers, list("abcdef")), (OneHotEncoder(handle_unknown="ignore"), ["word"]))
+    assert_equals_scikit_learn(audit(SVC(), GRID, x, y), SVC(), GRID, x, y, prepare=prepare)
+
+
+class Counting(FunctionTransformer):
+    fits = 0
+
+    def fit(self, X, y=None):
+        Counting.fits += 1
+        return super().fit(X, y)
+
+
+def test_fifteen_fits_a_candidate_and_shared_steps_once_a_split(monkeypatch):
+    monkeypatch.setattr(Counting, "fits", 0)
+    pipeline, grid = make_pipeline(Counting(), SelectKBest(), SVC()), {"selectkbest__k": [1, 3], "svc__C": [1, 9]}
+    found = audit(pipeline, grid, X, Y)
+    assert Counting.fits == 15 + 1
+    assert found.to_frame().query("measure == 'fits'")["value"].item() == 15 * 4
+    assert found.flat == pytest.approx(GridSearchCV(pipeline, grid, cv=found.outer_splits()).fit(X, Y).best_score_)
+
+
+def test_workers_and_saved_blocks_change_no_digit():
+    forest, grid = RandomForestClassifier(5), {"max_depth": [1, None]}
+    one = audit(forest, grid, X, Y, blocks="blocks")
+    before = saved_blocks("blocks")
+    assert audit(forest, grid, X, Y, jobs=2).rows() == one.rows() == audit(forest, grid, X, Y, blocks="blocks").rows()
+    assert saved_blocks("blocks") == before
+    changed = X.copy()
+    changed[0, 0] += 1
+    for count, other in enumerate([(grid, changed, Y), ({"max_depth": [2, None]}, X, Y), (grid, X, Y[::-1])], start=2):
+        audit(forest, *other, blocks="blocks")
+        assert len(saved_blocks("blocks")) == 15 * count
+
+
+def test_groups_and_time_hold_in_both_loops():
+    groups, time = np.arange(90) % 5, np.random.default_rng(0).integers(0, 60, 90)
+    by_group, by_time = audit(SVC(), GRID, X, Y, groups=groups), audit(SVC(), GRID, X, Y, time=time, gap=1, folds=2)
+    for fold, outer in enumerate(by_group.outer_splits()):
+        for training, scored in (outer, *by_group.inner_splits(fold)):
+            assert not set(groups[training]) & set(groups[scored])
+        assert not any(set(outer[1]) & {*training, *scored} for training, scored in by_group.inner_splits(fold))
+    rank = np.unique(time, return_inverse=True)[1]
+    for fold, outer in enumerate(by_time.outer_splits()):
+        for training, scored in (outer, *by_time.inner_splits(fold)):
+            assert rank[training].max() + 2 == rank[scored].min()
+        assert all(set(scored) <= set(outer[0]) for _, scored in by_time.inner_splits(fold))
+
+
+def test_default_folds_are_shuffled_and_stratified():
+    y = np.repeat([0, 1], [70, 20])
+    for _, scored in audit(SVC(), {}, X, y).outer_splits():
+        assert np.bincount(y[scored]).tolist() == [14, 4]
+        assert np.ptp(scored[y[scored] == 0]) > 20
+
+
+def test_the_mean_of_folds_and_the_pooled_score_are_both_given():
+    y, groups = np.arange(100) % 2, np.repeat([0, 1, 2], [50, 49, 1])
+    x = np.r_[y[:-1], 0.1][:, None]
+    frame = audit(KNeighborsClassifier(1), {}, x, y, groups=groups, folds=3, scale=False).to_frame()
+    nested = frame.query("method == 'nested'").set_index("measure")["value"]
+    assert (nested["mean"], nested["pooled"]) == pytest.approx((2 / 3, 0.99))
+
+
+@pytest.mark.parametrize(
+    ("metric", "method", "score"),
+    [("balanced_accuracy", "predict", balanced_accuracy_score), ("auc", "decision_function", roc_auc_score)],
+)
+def test_leave_one_out_pools_its_predictions(metric, method, score):
+    x, y, grid = X[:24], np.r_[Y[:22], 1, 1], {"C": [0.1, 10]}
+    theirs = [score(y, cross_val_predict(SVC(C=c), x, y, cv=LeaveOneOut(), method=method)) for c in grid["C"]]
+    found = audit(SVC(), grid, x, y, folds="loo", metric=metric, scale=False)
+    assert found.flat == pytest.approx(max(theirs))
+    assert any("pooled" in note and "folds" in note for note in found.notes)
+
+
+def test_the_correction_and_the_baseline_on_pure_noise():
+    rng, grid = np.random.default_rng(0), {"n_neighbors": range(1, 16, 2)}
+    found = [
+        audit(KNeighborsClassifier(), grid, rng.normal(size=(40, 5)), np.arange(40) % 2, folds=4) for _ in range(25)
+    ]
+    assert np.mean([one.flat - one.corrected for one in found]) > 0.04
+    assert np.mean([one.corrected for one in found]) == pytest.approx(0.5, abs=4 * 0.1 / 5)
+    assert {one.baseline for one in found} == {0.5}
+    assert all(one.interval[0] < one.nested < one.interval[1] for one in found)
+    assert any("tied vote" in note for note in found[0].notes)
+
+
+class FailsOnOneCandidate(ClassifierMixin, BaseEstimator):
+    def __init__(self, level=0):
+        self.level = level
+
+    def fit(self, X, y):
+        self.inverse_ = 1 / (self.level - 2)
+        return self
+
+    def predict(self, X):
+        return np.zeros(len(X), int)
+
+
+def test_a_failed_fit_stops_the_run_and_names_its_candidate():
+    with pytest.raises(RuntimeError, match="level=2 failed"):
+        audit(FailsOnOneCandidate(), {"level": [1, 2, 3]}, X, Y)
+
+
+def test_fits_that_do_not_converge_are_reported():
+    with pytest.warns(Warning, match="converge"):
+        assert "5 fits did not converge" in audit(LogisticRegression(max_iter=1), {}, X, Y).notes[0]
+
+
+RARE = np.array(["common"] * 86 + ["rare"] * 4)
+
+
+@pytest.mark.parametrize(
+    ("model", "grid", "y", "options", "message"),
+    [
+        (SVC(), GRID, RARE, {}, "folds = 5 .* 4 rows of the class 'rare' .* works is 4"),
+        (SVC(), GRID, RARE, {"folds": 4, "inner_folds": 4}, "inner_folds .* 'rare' .* works is 3"),
+        (SVC(), GRID, Y, {"groups": np.arange(90) % 5, "inner_folds": 5}, "inner_folds .* 4 groups .* works is 4"),
+        (SVC(), GRID, Y, {"time": np.arange(90), "gap": 40}, "gap = 40"),
+        (SVC(), GRID, Y, {"gap": 1}, "needs a time column"),
+        (SVC(), GRID, Y, {"folds": "loo", "repeats": 2}, "repeats = 2"),
+        (SVC(), GRID, Y, {"folds": 1}, "folds = 1"),
+        (SVC(), GRID, Y, {"metric": "acuracy"}, "Did you mean accuracy"),
+        (SVC(), GRID, Y, {"metric": "r2"}, "metric = r2"),
+        (SVC(), GRID, np.arange(90) % 3, {"metric": "auc"}, "two classes"),
+        (SVC(), {"gama": [1]}, Y, {}, "Did you mean gamma"),
+        (SVC(), {"C": [1, -1]}, Y, {}, "C=-1"),
+        (SVC(), {"C": 1}, Y, {}, "grid"),
+        (SVC(), GRID, Y[:-1], {}, "90 rows"),
+        (SVC(), GRID, X[:, 0], {}, "not classes"),
+        (SVC(), GRID, 0 * Y, {}, "nothing to predict"),
+        (ElasticNet(), {}, RARE, {}, "words"),
+        (KNeighborsClassifier(), {"n_neighbors": [1, 55]}, Y, {}, "n_neighbors = 55 .* 54 rows"),
+    ],
+)
+def test_bad_input_is_refused_before_any_fit(model, grid, y, options, message):
+    with pytest.raises(ValueError, match=message):
+        audit(model, grid, X, y, blocks="blocks", **options)
+    assert not saved_blocks("blocks")
+
+
+@given(st.sampled_from([name for name in METRICS if name not in ("mse", "mae")]), st.integers(0, 10**6))
+def test_weighted_metrics_equal_scikit_learns(name, seed):
+    rng, metric = np.random.default_rng(seed), METRICS[name]
+    classes = 2 if metric.two_classes else 3
+    y, predictions, weights = np.arange(12.0) % classes, rng.integers(0, classes, (12, 2)), rng.integers(1, 4, (2, 12))
+    scorer = get_scorer(name)
+    theirs = [
+        [scorer._score_func(y, one, sample_weight=own, **scorer._kwargs) for one in predictions.T] for own in weights
+    ]
+    assert metric.score(y, predictions, weights, classes) == pytest.approx(scorer._sign * np.array(theirs))
