@@ -6,16 +6,18 @@ from hypothesis import strategies as st
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification, make_regression
+from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SelectKBest
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import ElasticNet, LogisticRegression
+from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
 from sklearn.metrics import balanced_accuracy_score, get_scorer, roc_auc_score
 from sklearn.model_selection import (
     GridSearchCV,
     KFold,
     LeaveOneOut,
     StratifiedKFold,
+    TimeSeriesSplit,
     cross_val_predict,
     cross_val_score,
 )
@@ -207,6 +209,7 @@ def test_fits_that_do_not_converge_are_reported():
 RARE = np.array(["common"] * 86 + ["rare"] * 4)
 
 
+@pytest.mark.filterwarnings("ignore:The groups parameter is ignored")
 @pytest.mark.parametrize(
     ("model", "grid", "y", "options", "message"),
     [
@@ -214,6 +217,11 @@ RARE = np.array(["common"] * 86 + ["rare"] * 4)
         (SVC(), GRID, RARE, {"folds": 4, "inner_folds": 4}, "inner_folds .* 'rare' .* works is 3"),
         (SVC(), GRID, Y, {"groups": np.arange(90) % 5, "inner_folds": 5}, "inner_folds .* 4 groups .* works is 4"),
         (SVC(), GRID, Y, {"time": np.arange(90), "gap": 40}, "gap = 40"),
+        (SVC(), GRID, Y, {"groups": np.arange(90) % 5, "folds": KFold(5)}, "splits a group"),
+        (SVC(), GRID, Y, {"time": np.arange(90), "inner_folds": KFold(3)}, "with a time column"),
+        (SVC(), GRID, Y, {"folds": TimeSeriesSplit(3)}, "inner_folds must say"),
+        (SVC(), GRID, Y, {"folds": None}, "folds = None"),
+        (make_pipeline(SVC()), {"svc": [KNeighborsClassifier(80)]}, Y, {}, "n_neighbors = 80"),
         (SVC(), GRID, Y, {"gap": 1}, "needs a time column"),
         (SVC(), GRID, Y, {"folds": "loo", "repeats": 2}, "repeats = 2"),
         (SVC(), GRID, Y, {"folds": 1}, "folds = 1"),
@@ -246,3 +254,36 @@ def test_weighted_metrics_equal_scikit_learns(name, seed):
         [scorer._score_func(y, one, sample_weight=own, **scorer._kwargs) for one in predictions.T] for own in weights
     ]
     assert metric.score(y, predictions, weights, classes) == pytest.approx(scorer._sign * np.array(theirs))
+
+
+def test_the_baseline_never_sees_the_future():
+    y = np.arange(90.0)
+    found = audit(Ridge(), {}, X, y, time=y, metric="mse")
+    theirs = cross_val_score(DummyRegressor(), X, y, cv=found.outer_splits(), scoring="neg_mean_squared_error")
+    assert found.baseline == pytest.approx(-theirs.mean())
+
+
+@pytest.mark.parametrize(("model", "unit"), [(Ridge(copy_X=False), 1), (Ridge(), 1e-7)])
+def test_neither_working_in_place_nor_small_units_change_the_winner(model, unit):
+    found = audit(model, {"alpha": [1000, 0.001]}, X + 5, unit * X[:, 0], metric="mse", scale=False)
+    assert found.choices == [{"alpha": 0.001}] * 5
+    assert found.nested < 1e-4 * unit**2
+
+
+def test_estimators_inside_a_grid_follow_the_seed():
+    pipeline, grid = make_pipeline(SVC()), {"svc": [RandomForestClassifier(1)]}
+    assert audit(pipeline, grid, X, Y).rows() == audit(pipeline, grid, X, Y).rows()
+
+
+def test_nullable_and_categorical_columns():
+    words = np.random.default_rng(0).choice(["red", "blue", None], 90)
+    x = pd.DataFrame({"a": X[:, 0], "word": words, "mixed": [1, "one"] * 45})
+    found = audit(
+        SVC(),
+        GRID,
+        x.convert_dtypes(),
+        pd.cut(Y, 2),
+        time=pd.Categorical([f"{i}.2020" for i in range(1, 10)] * 10),
+        folds=2,
+    )
+    assert found.nested == audit(SVC(), GRID, x, Y, time=list(range(9)) * 10, folds=2).nested

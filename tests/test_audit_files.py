@@ -7,8 +7,8 @@ import pytest
 from sklearn.svm import SVC
 
 import foldlab
-from foldlab.auditing.cells import time_order
 from foldlab.auditing.from_file import request_from_file
+from foldlab.auditing.times import time_order
 from foldlab_analysis.tables import csv_text
 
 RNG = np.random.default_rng(0)
@@ -39,6 +39,7 @@ def read(text, **given):
         CLEAN.replace("\n", "\n\n,,,\n"),
         "The diagnosis study, 2024\ndiagnosis,,,\n\n" + CLEAN,
         CLEAN.replace("diagnosis", " DIAGNOSIS "),
+        ("Data on size, diagnosis, cost, and colour\n\n" + CLEAN).replace("\n", "\r"),
         CLEAN.replace(",", ", ").replace("\n", ",\n"),
         CLEAN[:300] + CLEAN[300:].replace("red", " Red"),
         TABLE.assign(cost=TABLE["cost"].map("${:,}".format)).to_csv(index=False),
@@ -46,7 +47,7 @@ def read(text, **given):
             cost=TABLE["cost"].map(lambda one: f"{one:,}".replace(",", "_").replace(".", ",").replace("_", "."))
         ).to_csv(index=False, sep=";", decimal=","),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_file_as_people_save_it_gives_the_clean_table(text):
     found = read(text)
@@ -87,7 +88,7 @@ def test_likely_leaks_and_missing_targets_are_pointed_out():
     notes = " ".join(read(table.assign(code=[f"P{row}" for row in range(43)]).to_csv()).notes)
     for expected in ("2 rows have no target", "'column 1' looks like", "'code' looks like", "3 rows are duplicates"):
         assert expected in notes
-    assert read(CLEAN).notes == []
+    assert read(CLEAN).notes == ["Treated as unordered categories, with their number: 'colour' (3)."]
 
 
 def test_users_text_stays_text(cli):
@@ -108,15 +109,17 @@ def test_users_text_stays_text(cli):
     [
         (CLEAN.replace("diagnosis", "diagnoses"), "Did you mean diagnoses"),
         (CLEAN.replace("cost", "colour"), "two columns are named 'colour'"),
-        (CLEAN + "5.x,1,red,1\n", "'Mean size' .* line 42 has '5.x'"),
+        (CLEAN + "5.x,1,red,1\n", "'Mean size', line 42 has '5.x'"),
         (CLEAN + "5,1,red,1,9,9\n", "line 42"),
         (CLEAN + "inf,1,red,1\n", "'Mean size' holds an infinite"),
         ("a;diagnosis\n" + "1,234;0\n2,345;1\n" * 9, "decimal mark or separate thousands"),
+        ("a;diagnosis\n" + "950;0\n1.200;1\n" * 9, "decimal mark or separate thousands"),
+        ("a,diagnosis\n" + "50%,0\n20%,1\n" * 9 + "0.5,1\n", "line 20 has '0.5'"),
         ("", "no table"),
         ("a,diagnosis\n", "no row"),
         (CLEAN.encode("utf-16"), "UTF-8"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_file_that_cannot_be_trusted_is_refused_with_its_cause(cli, content, message):
     Path("data.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -139,3 +142,15 @@ def test_dates_in_any_clear_spelling(dates):
 def test_dates_with_two_readings_are_refused():
     with pytest.raises(ValueError, match="day or the month first"):
         time_order(["01/02/2024", "02/01/2024"], "day")
+
+
+@pytest.mark.parametrize("form", ["{month:02}.{year}", "{year}.{month}", "15/{month:02}/{short}", "{count}.25"])
+def test_months_are_ordered_by_year_first(form):
+    steps = [{"count": i, "month": i % 12 + 1, "year": 2019 + i // 12, "short": 19 + i // 12} for i in range(40)]
+    found = read(TABLE.assign(when=[form.format(**step) for step in steps]).to_csv(index=False), time="when", folds="3")
+    assert [rows.tolist() for rows in found.nesting.rows(0)] == [list(range(10)), list(range(10, 20))]
+
+
+def test_case_that_is_meant_is_kept():
+    found = read(TABLE.assign(colour=["AA", "Aa", "aa", "AA"] * 10).to_csv(index=False))
+    assert found.x["colour"].nunique() == 3

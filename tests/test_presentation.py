@@ -4,6 +4,7 @@ import pytest
 from foldlab.histograms import edges, histogram
 from foldlab.measures import Estimate, exact
 from foldlab_analysis import figures
+from foldlab_analysis.rendering import Order, render
 from foldlab_analysis.rounding import rounded
 from foldlab_analysis.sections import plots_of
 from foldlab_analysis.tables import Table
@@ -17,7 +18,7 @@ from helpers import run
         (Estimate(0.219554, 0.000147, 9), "0.21955 ± 0.00015"),
         (Estimate(-0.00001, 0.003, 9), "0.000 ± 0.003"),
         (Estimate(12345.6, 230.0, 9), "12300 ± 200"),
-        (Estimate(-1.234e-22, 3e-24, 9), "(-1.23 ± 0.03)e-22"),
+        (Estimate(-1.234e-22, 3e-24, 9), "-1.23e-22 ± 0.03e-22"),
         (Estimate(0.0, 0.0, 9), "0 ± 0"),
         (exact(0.2094453), "0.209445"),
         (exact(1234567), "1234567"),
@@ -83,11 +84,12 @@ def test_the_fold_diagram_shows_the_first_replicates_splits():
 def test_figures_are_drawn_at_edge_settings(study, setting, names):
     plots = plots_of(run(study, replicates=2, **setting))
     assert {plot.name for plot in plots} == names
-    assert all(plot.file("png").startswith(b"\x89PNG") for plot in plots)
+    assert all(render(Order(plot, ["png"])).files["png"].startswith(b"\x89PNG") for plot in plots)
 
 
 @pytest.mark.parametrize("suffix", ["svg", "pdf", "png"])
 def test_a_figure_is_the_same_file_each_time(suffix):
     (plot,) = plots_of(run("empty-fold", n=[50, 60]))
-    assert plot.file(suffix) == plot.file(suffix)
-    assert b"Date" not in plot.file(suffix)
+    alone, last = (render(Order(plot, formats)).files[suffix] for formats in ([suffix], ["png", "pdf", "svg", suffix]))
+    assert alone == last
+    assert b"Date" not in alone

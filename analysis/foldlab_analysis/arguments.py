@@ -17,6 +17,7 @@ COMMANDS = {
     "list": "show the studies and the question that each answers",
     "replay": "run the random stream of the note's script through foldlab's kernels",
     "audit": "compare flat with nested cross-validation on your own table",
+    "export": "make a course kit from a finished run: a page, figures, tables and numbers to cite",
 }
 DESCRIPTION = """\
 Without a command: the reference run, which writes every study's numbers, tables and
@@ -116,6 +117,11 @@ def _parser(command: str) -> Parser:
     if command == "replay":
         parser = Parser(command, COMMANDS[command])
         parser.options_from(Options, "seed", "jobs")
+    elif command == "export":
+        parser = Parser(command, COMMANDS[command])
+        parser.usage = "foldlab export RUN [options]"
+        parser.add_argument("run", metavar="RUN", help="the run's folder, such as results")
+        parser.options_from(Options, "jobs")
     elif command == "audit":
         parser = _audit_parser()
     else:
@@ -123,7 +129,7 @@ def _parser(command: str) -> Parser:
         parser.option("quick", "use a twentieth of the default replicates", action="store_true")
         parser.options_from(Effort)
         parser.options_from(Options)
-    if command != "replay":
+    if command not in ("replay", "export"):
         parser.option("formats", "figure formats, from svg,pdf,png (default svg)", metavar="LIST")
     parser.option("out", "where everything goes (default: a folder under runs/)", metavar="FOLDER")
     return parser

@@ -4,7 +4,7 @@ import math
 import operator
 import tomllib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from importlib.resources import files
@@ -15,12 +15,21 @@ from pydantic import BaseModel, ConfigDict
 from foldlab import Result
 from foldlab.measures import Estimate, exact
 from foldlab_analysis.rounding import rounded
-from foldlab_analysis.tables import Table, csv_text
+from foldlab_analysis.tables import Table
 from foldlab_analysis.views.breast_cancer import CREDIT
 
 SOURCES = {"note": "Validation and overfitting", "post": "Nested cross-validation"}
+VERDICTS = {
+    "reproduced": "the replay or an exact value rounds to the printed digits",
+    "consistent": "within two standard errors of the source's own run, or its inequality holds",
+    "differs": "neither; the ledger says why",
+    "cited": "a result of others that no simulation can check",
+}
+LEDGER_HEADER = ("Claim", "Printed", "Replayed", "Our value", "Verdict", "Why")
 COMPARISONS = {"<": operator.lt, ">": operator.gt}
 ARITHMETIC = {"-": operator.sub, "/": operator.truediv}
+
+Row = Mapping[str, str]
 
 
 class Claim(BaseModel):
@@ -88,57 +97,43 @@ def judge_all(results: Mapping[str, Result], replayed: Mapping[str, Estimate]) -
     return entries, len(claims) - len(entries)
 
 
-def ledger_csv(entries: list[Entry]) -> str:
-    return csv_text(
-        ["id", "source", "claim", "printed", "replayed", "value", "mcse", "verdict", "reason"],
-        [
-            [
-                *(entry.claim.id, SOURCES[entry.claim.source], entry.claim.claim, entry.claim.printed),
-                None if entry.replayed is None else f"{entry.replayed:.12g}",
-                *((f"{entry.best.value:.12g}", f"{entry.best.mcse:.12g}") if entry.best else (None, None)),
-                *(entry.verdict, _explanation(entry)),
-            ]
-            for entry in entries
-        ],
-    )
+def ledger_rows(entries: Sequence[Entry]) -> list[Row]:
+    """The rows of claims.csv."""
+    return [
+        {
+            **{"id": claim.id, "source": SOURCES[claim.source], "claim": claim.claim, "printed": claim.printed},
+            "replayed": "" if replayed is None else f"{replayed:.12g}",
+            **{"value": f"{best.value:.12g}" if best else "", "mcse": f"{best.mcse:.12g}" if best else ""},
+            **{"verdict": verdict, "reason": " ".join(filter(None, [claim.remark, reason]))},
+        }
+        for claim, replayed, best, verdict, reason in entries
+    ]
 
 
-def ledger_tables(entries: list[Entry]) -> list[Table]:
+def ledger_cells(row: Row) -> list[str]:
+    """One row for people, under `LEDGER_HEADER`."""
+    best = Estimate(float(row["value"]), float(row["mcse"]), int(float(row["mcse"]) > 0)) if row["value"] else None
+    replayed = f"{float(row['replayed']):.5g}" if row["replayed"] else ""
+    return [row["claim"], row["printed"], replayed, rounded(best) if best else "", row["verdict"], row["reason"]]
+
+
+def ledger_tables(rows: Sequence[Row]) -> list[Table]:
     return [
         Table(
             f'Claims in "{title}"',
-            ["Claim", "Printed", "Replayed", "Our value", "Verdict", "Why"],
-            [
-                [
-                    *(entry.claim.claim, entry.claim.printed),
-                    "" if entry.replayed is None else f"{entry.replayed:.5g}",
-                    rounded(entry.best) if entry.best else "",
-                    *(entry.verdict, _explanation(entry)),
-                ]
-                for entry in entries
-                if entry.claim.source == source
-            ],
+            LEDGER_HEADER,
+            [ledger_cells(row) for row in rows if row["source"] == title],
             CREDIT if source == "post" else "",
         )
         for source, title in SOURCES.items()
     ]
 
 
-def verdict_table(entries: list[Entry], left_out: int) -> Table:
-    meanings = {
-        "reproduced": "the replay or an exact value rounds to the printed digits",
-        "consistent": "within two standard errors of the source's own run, or its inequality holds",
-        "differs": "neither; the ledger says why",
-        "cited": "a result of others that no simulation can check",
-    }
+def verdict_table(rows: Sequence[Row], left_out: int) -> Table:
+    counts = Counter(row["verdict"] for row in rows)
+    cells = [[verdict, str(counts[verdict]), meaning] for verdict, meaning in VERDICTS.items()]
     note = f"{left_out} more claims need fits that this run left out." if left_out else ""
-    counts = Counter(entry.verdict for entry in entries)
-    rows = [[verdict, str(counts[verdict]), meaning] for verdict, meaning in meanings.items()]
-    return Table("Verdicts on the sources' claims", ["Verdict", "Claims", "Meaning"], rows, note)
-
-
-def _explanation(entry: Entry) -> str:
-    return " ".join(filter(None, [entry.claim.remark, entry.reason]))
+    return Table("Verdicts on the sources' claims", ["Verdict", "Claims", "Meaning"], cells, note)
 
 
 def _inequality(text: str, results: Mapping[str, Result]) -> tuple[bool, str]:

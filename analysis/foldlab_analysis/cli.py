@@ -4,16 +4,19 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 from foldlab import Result
 from foldlab.errors import InputError, RunError
-from foldlab.plan import Request
+from foldlab.plan import Options, Request
 from foldlab.studies import STUDIES
 from foldlab.workers import start_workers
 from foldlab_analysis.arguments import parse
 from foldlab_analysis.folder import publish
-from foldlab_analysis.job import Job, make_job
+from foldlab_analysis.job import Job, kit_place, make_job
 
+FIGURES = "figures"  # within the blocks' folder
 RESUME = "Finished blocks are saved; the same command goes on from there."
 
 
@@ -26,13 +29,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if command == "list":
             width = max(map(len, STUDIES))
             print("\n".join(f"{name:{width}}  {study.question}" for name, study in STUDIES.items()))
+        elif command == "export":
+            _export(given)
         else:
             _carry_out(make_job(command, given))
     except InputError as error:
         return _fail(2, str(error))
     except BrokenPipeError:  # the reader of the tables has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (RunError, OSError) as error:
+    except RunError as error:
+        return _fail(1, str(error))
+    except OSError as error:
         return _fail(1, f"{str(error).rstrip('.')}. {RESUME}")
     except KeyboardInterrupt:
         return _fail(130, f"interrupted. {RESUME}")
@@ -62,10 +69,27 @@ def _carry_out(job: Job) -> None:
     if job.kind in ("all", "config"):
         report.add_front_page(studies, job.command, lead)
     origin = provenance(job.command, job.options.seed, studies, replay_seed)
-    for path in publish(job.folder, report.files, origin, job.blocks / "publish.lock"):
-        print(f"foldlab: a file had been edited; that version is kept as {path}", file=sys.stderr)
+    report.draw(job.blocks / FIGURES, job.options.jobs)
+    _publish(job.folder, report.files, origin, job.blocks)
     print(*(table.text() for table in report.printed), sep="\n\n\n")
     print(f"\n{job.folder}", flush=True)
+
+
+def _export(given: dict[str, Any]) -> None:
+    from foldlab_analysis.kit.export import kit_files
+    from foldlab_analysis.manifest import provenance
+    from foldlab_analysis.saved import load_run
+
+    options, run = Options.parse({"jobs": given.get("jobs")}), load_run(Path(given["run"]))
+    folder, blocks = kit_place(Path(given["run"]), given.get("out"))
+    files = kit_files(run, blocks / FIGURES, options.jobs)
+    _publish(folder, files, provenance(run.manifest["command"], run.manifest["seed"], [], None), blocks)
+    print(folder)
+
+
+def _publish(folder: Path, files: dict[str, bytes], origin: dict[str, Any], blocks: Path) -> None:
+    for path in publish(folder, files, origin, blocks / "publish.lock"):
+        print(f"foldlab: a file had been edited; that version is kept as {path}", file=sys.stderr)
 
 
 def _simulate(job: Job) -> dict[str, Result]:

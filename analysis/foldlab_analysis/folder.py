@@ -11,6 +11,7 @@ from foldlab.errors import InputError, refusal
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+KIT_PAGE = "index.html"
 OVERVIEW = {"README", "claims"}  # parts that speak of the studies, and go stale with any of them
 
 
@@ -31,9 +32,27 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return dict(manifest)
 
 
+def read_verified(folder: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """A finished folder's manifest and outputs, each of which must be as it was written."""
+    manifest, files = read_manifest(folder), {}
+    if not manifest or "unfinished" in manifest:
+        fault = "says that the run is unfinished" if manifest else "is missing, so this is no finished run"
+        raise InputError(f"{folder / MANIFEST} {fault}; run its command again.")
+    for path, digest in manifest["outputs"].items():
+        if not (folder / path).is_file():
+            raise InputError(f"{folder / path} is missing; run the command of {MANIFEST} again.")
+        files[path] = (folder / path).read_bytes()
+        if _digest(files[path]) != digest:
+            raise InputError(f"{folder / path} no longer matches {MANIFEST}; run its command again.")
+    return manifest, files
+
+
 def check_writable(folder: Path, paths: Iterable[str]) -> None:
     """Refuse unless each of these paths is free or foldlab's own."""
-    known = _known_digests(read_manifest(folder))
+    manifest, paths = read_manifest(folder), list(paths)
+    known = _known_digests(manifest)
+    if known and (KIT_PAGE in known) != (KIT_PAGE in paths):
+        raise refusal("out", folder, "a run and a course kit cannot share a folder")
     for relative in paths:
         path = folder / relative
         parent = next(parent for parent in path.absolute().parents if os.path.lexists(parent))

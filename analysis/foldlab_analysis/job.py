@@ -13,7 +13,7 @@ from foldlab.errors import InputError, flag, refusal
 from foldlab.plan import Effort, Options, Request, plan
 from foldlab.reference import quick_request, reference_requests
 from foldlab.studies import STUDIES
-from foldlab_analysis.folder import check_writable
+from foldlab_analysis.folder import KIT_PAGE, check_writable
 
 RESULTS, RUNS, BLOCKS = Path("results"), Path("runs"), ".blocks"
 FORMATS = ("svg", "pdf", "png")
@@ -74,6 +74,13 @@ def make_job(command: str, given: dict[str, Any]) -> Job:
     job = Job(kind, shlex.join([PROGRAM, *words]), requests, options, formats, folder, blocks)
     check_writable(folder, _certain_files(job))
     return job
+
+
+def kit_place(run: Path, out: str | None) -> tuple[Path, Path]:
+    """The kit's folder and that of its saved drawings."""
+    folder, blocks = _place(out, ["kit", run.resolve().name], "")
+    check_writable(folder, [KIT_PAGE, "numbers.tex", "_variables.yml", "references.bib"])
+    return folder, blocks
 
 
 def _split(text: str) -> list[str]:

@@ -40,6 +40,8 @@ STYLE = {
     "svg.hashsalt": "foldlab",
     "pdf.fonttype": 42,
 }
+SLIDE_INCHES = (10, 5.625)  # a whole 16:9 slide, on which 14 points are nearly 19 at 13.33 inches
+SLIDE_STYLE = {"font.size": 14, "lines.linewidth": 2.4, "lines.markersize": 7, "savefig.dpi": 192}
 NO_DATES: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 
@@ -47,7 +49,7 @@ class NotebookFigure(Figure):
     """Shows itself in a notebook, which a figure made without pyplot does not."""
 
     def _repr_png_(self) -> bytes:
-        return _saved(self, "png")
+        return saved(self, ["png"])["png"]
 
 
 @dataclass(frozen=True)
@@ -60,15 +62,11 @@ class Plot:
     size: tuple[float, float]  # inches
     draw: Callable[[Figure], None]
 
-    def figure(self) -> Figure:
-        with _styled():
-            figure = NotebookFigure(figsize=self.size)
+    def figure(self, slide: bool = False) -> Figure:
+        with _styled(slide):
+            figure = NotebookFigure(figsize=SLIDE_INCHES if slide else self.size)
             self.draw(figure)
         return figure
-
-    def file(self, suffix: str) -> bytes:
-        """Saving moves a figure's layout a little, so each file gets a fresh one."""
-        return _saved(self.figure(), suffix)
 
 
 def draw_band(axes: Axes, x: Sequence[Any], values: Floats, errors: Floats, label: str, style: dict[str, Any]) -> None:
@@ -78,21 +76,33 @@ def draw_band(axes: Axes, x: Sequence[Any], values: Floats, errors: Floats, labe
         axes.fill_between(x, values - 2 * errors, values + 2 * errors, color=style["color"], alpha=0.22, linewidth=0)
 
 
+def characters_across(figure: Figure) -> float:
+    """About how many fit into the figure's width."""
+    return float(figure.get_figwidth() * 130 / matplotlib.rcParams["font.size"])
+
+
 def legend_below(figure: Figure, *axes: Axes) -> None:
     """One legend for these panels, where it cannot hide data."""
     entries = {label: line for one in axes for line, label in zip(*one.get_legend_handles_labels(), strict=True)}
     longest = max(map(len, entries))
-    columns = max(1, min(len(entries), int(figure.get_figwidth() * 13 / (longest + 8))))
+    columns = max(1, min(len(entries), int(characters_across(figure) / (longest + 8))))
     columns = -(-len(entries) // -(-len(entries) // columns))  # as many rows, evenly filled
     figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
 
 
-def _styled() -> AbstractContextManager[None]:
-    return matplotlib.style.context(["default", STYLE])
+def saved(figure: Figure, formats: Sequence[str], slide: bool = False) -> dict[str, bytes]:
+    """The layout is solved once and then held, so a file does not depend on which others were saved before it."""
+    files, engine = {}, figure.get_layout_engine()
+    with _styled(slide):
+        figure.draw_without_rendering()
+        figure.set_layout_engine("none")
+        for suffix in formats:
+            content = io.BytesIO()
+            figure.savefig(content, format=suffix, metadata=NO_DATES[suffix])
+            files[suffix] = content.getvalue()
+    figure.set_layout_engine(engine)
+    return files
 
 
-def _saved(figure: Figure, suffix: str) -> bytes:
-    content = io.BytesIO()
-    with _styled():
-        figure.savefig(content, format=suffix, metadata=NO_DATES[suffix])
-    return content.getvalue()
+def _styled(slide: bool) -> AbstractContextManager[None]:
+    return matplotlib.style.context(["default", STYLE, SLIDE_STYLE if slide else {}])

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from foldlab import Result
@@ -10,6 +11,7 @@ from foldlab.findings import DIGITS
 from foldlab.measures import Estimate
 from foldlab_analysis import claims, overview
 from foldlab_analysis.plots import Plot
+from foldlab_analysis.rendering import Order, render_all
 from foldlab_analysis.sections import plots_of, tables_of
 from foldlab_analysis.tables import Table, csv_text, escape
 
@@ -18,6 +20,7 @@ from foldlab_analysis.tables import Table, csv_text, escape
 class Report:
     formats: Sequence[str]
     files: dict[str, bytes] = field(default_factory=dict)  # by path within the run's folder
+    plots: dict[str, Plot] = field(default_factory=dict)  # by that path without the format
     printed: list[Table] = field(default_factory=list)
 
     def add_study(self, result: Result, print_sweeps: bool = True) -> None:
@@ -26,7 +29,7 @@ class Report:
         self.printed += [table for own in (tables if print_sweeps else tables[:1]) for table in own]
         self._add(f"{name}/summary.csv", csv_text(result.columns, result.rows()))
         self._add(f"{name}/figure_data.json", _figure_data(result))
-        self.files |= {f"{name}/{plot.name}.{suffix}": plot.file(suffix) for plot in plots for suffix in self.formats}
+        self.plots |= {f"{name}/{plot.name}": plot for plot in plots}
         parts = [table.markdown() for own in tables for table in own] + self._shown(plots, "")
         self._add_page(f"{name}/README.md", name, [result.study.question, *parts])
 
@@ -39,10 +42,11 @@ class Report:
     def add_claims(self, results: Mapping[str, Result], replayed: Mapping[str, Estimate]) -> list[str]:
         """Add the ledger, and return what the front page says of it."""
         entries, left_out = claims.judge_all(results, replayed)
-        comparison, verdicts = overview.closing_comparison(results), claims.verdict_table(entries, left_out)
-        self._add("claims.csv", claims.ledger_csv(entries))
+        rows = claims.ledger_rows(entries)
+        comparison, verdicts = overview.closing_comparison(results), claims.verdict_table(rows, left_out)
+        self._add("claims.csv", csv_text(list(rows[0]), (list(row.values()) for row in rows)))
         self._add_page(
-            "claims.md", "Claims ledger", [one.markdown() for one in (verdicts, *claims.ledger_tables(entries))]
+            "claims.md", "Claims ledger", [one.markdown() for one in (verdicts, *claims.ledger_tables(rows))]
         )
         self.printed += [comparison, verdicts]
         links = "The [ledger](claims.md) lists each claim, and the [replay](replay.md) each digit of the note's script."
@@ -57,6 +61,12 @@ class Report:
             parts += self._shown(plots_of(result), f"{name}/")
             parts.append(f"More: [all its tables]({name}/README.md), [unrounded numbers]({name}/summary.csv).")
         self._add_page("README.md", "Results", parts)
+
+    def draw(self, cache: Path, jobs: int | None) -> None:
+        """Turn the plots into files."""
+        orders = [Order(plot, self.formats) for plot in self.plots.values()]
+        for stem, drawn in zip(self.plots, render_all(orders, cache, jobs), strict=True):
+            self.files |= {f"{stem}.{suffix}": content for suffix, content in drawn.files.items()}
 
     def _shown(self, plots: Iterable[Plot], folder: str) -> list[str]:
         suffix = min(self.formats, key=lambda one: one == "pdf")  # Markdown can link to a PDF but not show it

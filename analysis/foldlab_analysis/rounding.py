@@ -7,19 +7,30 @@ MAX_DECIMALS = 8  # past this, scientific notation is easier to read
 
 
 def rounded(estimate: Estimate) -> str:
+    """The value and, unless it is exact, its Monte Carlo error."""
+    value, error = rounded_parts(estimate)
+    return f"{value} ± {error}" if estimate.replicates else value
+
+
+def rounded_parts(estimate: Estimate) -> tuple[str, str]:
     """An exact value to six digits; a simulated one to its error's first digit, or the second after a leading 1."""
     value, mcse, replicates = estimate
-    if not replicates:
-        return _exact(value)
-    if mcse == 0:
-        return f"{value:.{EXACT_DIGITS}g} ± 0"
+    if not replicates or mcse == 0:
+        return _exact(value), "0"
     mantissa, _, exponent = f"{mcse:.1e}".partition("e")
     decimals = -int(exponent) + mantissa.startswith("1")
     if decimals <= MAX_DECIMALS:
-        return f"{_fixed(value, decimals)} ± {_fixed(mcse, decimals)}"
+        return _fixed(value, decimals), _fixed(mcse, decimals)
     power = int(f"{max(abs(value), mcse):.1e}".partition("e")[2])
-    value, mcse = value / 10.0**power, mcse / 10.0**power
-    return f"({_fixed(value, decimals + power)} ± {_fixed(mcse, decimals + power)})e{power}"
+    scaled_value, scaled_error = (_fixed(one / 10.0**power, decimals + power) for one in (value, mcse))
+    return f"{scaled_value}e{power}", f"{scaled_error}e{power}"
+
+
+def short(estimate: Estimate | None) -> str:
+    """For a score that is exact on given folds, whose later digits other folds would change."""
+    if estimate is None:
+        return ""
+    return rounded(estimate) if estimate.replicates else f"{estimate.value:z.4g}"
 
 
 def _exact(value: float) -> str:

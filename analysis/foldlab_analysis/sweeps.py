@@ -14,7 +14,7 @@ from foldlab import Result
 from foldlab.findings import Finding
 from foldlab.parameters import describe, show
 from foldlab.plan import Request
-from foldlab_analysis.plots import GREY, INK, LINES, Plot, draw_band, legend_below
+from foldlab_analysis.plots import GREY, INK, LINES, Plot, characters_across, draw_band, legend_below
 from foldlab_analysis.rounding import rounded
 from foldlab_analysis.view import Chart, View
 
@@ -46,22 +46,29 @@ def sweep_plots(result: Result, request: Request, view: View) -> Iterator[Plot]:
         yield Plot(name, title, caption, size, partial(_draw, view=view, x=x, panels=shown))
 
 
-def scale_x(axes: Axes, values: Sequence[Any]) -> None:
-    """A log scale for values that grow by factors, and ticks that a parameter can take."""
+def scale_x(axes: Axes, values: Sequence[Any], characters: float) -> None:
+    """A log scale for values that grow by factors, and ticks that a parameter can take, on so many characters."""
     if not all(isinstance(value, int | float) for value in values):
         return
     ordered = np.unique(values)
     if ordered.size > 2 and ordered[0] > 0 and np.median(ordered) < ordered[0] + 0.3 * np.ptp(ordered):
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if ordered[-1] < 300 * ordered[0] else (1,)))
+        axes.xaxis.set_major_locator(
+            LogLocator(
+                subs=(1, 2, 5)
+                if 20 * np.log10(ordered[-1] / ordered[0]) < characters or ordered[-1] < 30 * ordered[0]
+                else (1,)
+            )
+        )
         places = np.log(ordered)
     else:
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=ordered.dtype.kind == "i", steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(
+            MaxNLocator(max(3, int(characters / 8)), integer=ordered.dtype.kind == "i", steps=[1, 2, 5, 10])
+        )
         places = ordered
-    if ordered.size > 1 and np.diff(places).min() > 0.03 * max(
-        4, *(len(show(one)) for one in ordered.tolist())
-    ) * np.ptp(places):
+    longest = max(len(show(one)) for one in ordered.tolist())
+    if ordered.size > 1 and characters * np.diff(places).min() > 1.1 * (longest + 0.5) * np.ptp(places):
         axes.set_xticks(ordered)
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.10g}"))
 
@@ -110,6 +117,7 @@ def _draw(figure: Figure, view: View, x: str, panels: Panels) -> None:
     charts = view.charts
     share_y: Any = "all" if view.one_scale else "row" if len(panels) > 1 else "none"
     grid = figure.subplots(*_shape(charts, panels), squeeze=False, sharex=True, sharey=share_y)
+    across = characters_across(figure) / grid.shape[1] - 8  # less the y axis's labels
     description = type(next(iter(panels.values()))[0].setting).model_fields[x].description
     styles: dict[str, dict[str, Any]] = {}
     for chart, row in zip(charts, grid.reshape(len(charts), len(panels)), strict=True):
@@ -118,14 +126,14 @@ def _draw(figure: Figure, view: View, x: str, panels: Panels) -> None:
         for axes, (title, findings) in zip(row, panels.items(), strict=True):
             _draw_chart(axes, chart, x, _in_order(findings, x), styles)
             axes.set_title(title.replace(", ", ",\n") if len(title) > 34 else title)
-            axes.set_xlabel(textwrap.fill(_axis_label(x, description), 36 if grid.size > 1 else 80))
+            axes.set_xlabel(textwrap.fill(_axis_label(x, description), int(across)))
             axes.tick_params(labelbottom=True)
-        row[0].set_ylabel(chart.label)
+        row[0].set_ylabel(textwrap.fill(chart.label, 16 if len(grid) > 1 else 40))
         high = max(axes.dataLim.intervaly.max() for axes in row)
         low = min(axes.dataLim.intervaly.min() for axes in row)
         if chart.log and low > 0 and high > 12 * low:
             log_y(row[0], np.log10(high / low))
-    scale_x(grid[0, 0], _places([finding for own in panels.values() for finding in own], x))
+    scale_x(grid[0, 0], _places([finding for own in panels.values() for finding in own], x), across)
     legend_below(figure, *grid.flat)
 
 
@@ -151,4 +159,4 @@ def _draw_chart(axes: Axes, chart: Chart, x: str, findings: list[Finding], style
             axes.plot(at, value, color=INK, linewidth=0.6, label="exact", zorder=3)
     if chart.level:
         names, levels = zip(*map(chart.level, findings), strict=True)
-        axes.plot(places, levels, color=GREY, linewidth=0.9, linestyle=":", label=names[0], zorder=1)
+        axes.plot(places, levels, color=GREY, linewidth=1.4, linestyle=":", label=names[0], zorder=1)

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from typing import Any
 
+import numpy as np
+
 from foldlab.errors import InputError, RunError, unknown
 
 MAX_CANDIDATES = 10_000
@@ -69,6 +71,7 @@ class Candidates:
                 if step is not None:
                     fitted = clone(step)
                     x, new_x = fitted.fit_transform(x, y), fitted.transform(new_x)
+            x, new_x = _read_only(x), _read_only(new_x)
             for candidate, parameters in enumerate(self.parameters):
                 where = f"the candidate {self.label(candidate)}"
                 model = _with(self.estimator[shared:] if shared else self.estimator, parameters).fit(x, y)
@@ -88,6 +91,11 @@ def unchecked() -> AbstractContextManager[None]:
 
     context: AbstractContextManager[None] = config_context(assume_finite=True, skip_parameter_validation=True)
     return context
+
+
+def _read_only(table: Any) -> Any:
+    """An estimator that works in place then takes a copy, and leaves the next candidate's rows alone."""
+    return np.lib.stride_tricks.as_strided(table, writeable=False) if isinstance(table, np.ndarray) else table
 
 
 def _with(estimator: Any, parameters: Mapping[str, Any]) -> Any:

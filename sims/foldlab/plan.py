@@ -67,6 +67,7 @@ class Request:
     settings: list[Study]
     effort: Effort
     left_out: list[str]  # why a default's combination cannot exist, for each that cannot
+    given: dict[str, list[Any]]  # the part of the grid that the user chose
 
     @property
     def swept(self) -> list[str]:
@@ -100,7 +101,9 @@ def plan(study: type[Study], given: Mapping[str, Any], effort: Effort) -> Reques
     settings = list(dict.fromkeys(settings))
     names_in_order = dict.fromkeys([*chosen, *study.model_fields])
     grid = {name: list(dict.fromkeys(getattr(setting, name) for setting in settings)) for name in names_in_order}
-    return Request(study, grid, settings, _checked_effort(study, settings, effort), left_out)
+    return Request(
+        study, grid, settings, _checked_effort(study, settings, effort), left_out, {name: grid[name] for name in chosen}
+    )
 
 
 def check_size(work: Iterable[tuple[Computation, int]], parameter: str, value: object) -> None:

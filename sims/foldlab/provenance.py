@@ -16,7 +16,7 @@ def source_digest(*packages: Path) -> str:
     digest = hashlib.sha256()
     for package in packages:
         files = {path.relative_to(package).as_posix(): path for path in package.rglob("[!.]*")}
-        for name in sorted(name for name in files if name.endswith((".py", ".toml"))):
+        for name in sorted(name for name in files if name.endswith((".py", ".toml", ".html", ".bib"))):
             digest.update(f"{name}\0{files[name].read_text(encoding='utf-8')}\0".encode())
     return digest.hexdigest()
 

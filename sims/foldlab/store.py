@@ -48,13 +48,7 @@ class Store:
         payload = io.BytesIO()
         np.savez(payload, names=list(values), values=np.stack(list(values.values())))
         path = self._path(block)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f"{uuid.uuid4().hex}.draft")  # another run may be saving the same block
-        try:
-            draft.write_bytes(_checksum(path, payload.getvalue()) + payload.getvalue())
-            os.replace(draft, path)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_whole(path, _checksum(path, payload.getvalue()) + payload.getvalue())
         self._listing(block.setting)[block.number].add(block.size)
 
     def _sufficient_sizes(self, block: Block) -> list[int]:
@@ -75,6 +69,17 @@ class Store:
 
     def _path(self, block: Block) -> Path:
         return self._folder(block.setting) / f"{block.number}-{block.size}.block"
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Write all of it or nothing, even while another run writes the same file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{uuid.uuid4().hex}.draft")
+    try:
+        draft.write_bytes(content)
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _checksum(path: Path, payload: bytes) -> bytes:

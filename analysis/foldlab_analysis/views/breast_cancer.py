@@ -21,7 +21,7 @@ METHODS = {
     "forest": "random forest",
     **{
         f"{kernel}-{c}": f"{name} SVC, C = {c}"
-        for kernel, name in (("linear", "linear"), ("rbf", "RBF"))
+        for kernel, name in (("linear", "linear"), ("rbf", "radial"))
         for c in (1, 10)
     },
     "nested": "nested SVC search",
@@ -35,7 +35,7 @@ def _plots(result: Result) -> Iterator[Plot]:
         series.setdefault(name, {}).update({method: own["mean"] for method, own in finding.summary.items()})
     caption = (
         "The post feeds raw features to its models; see how far scaling them moves each score. SVC is a support "
-        "vector classifier and RBF its radial kernel. A bar reaches two standard errors each way: between runs, "
+        "vector classifier, with a linear or a radial (RBF) kernel. A bar reaches two standard errors each way: between runs, "
         f"or binomial ones for a single run. {CREDIT}"
     )
     yield Plot(
@@ -49,7 +49,7 @@ def _draw(figure: Figure, series: dict[str, dict[str, Estimate]]) -> None:
     draw_dots(
         axes, [METHODS[one] for one in methods], {name: list(map(own.get, methods)) for name, own in series.items()}
     )
-    axes.set_xlabel("Cross-validated accuracy")
+    axes.set_xlabel("Cross-validated accuracy (SVC: support vector classifier)")
     axes.set_title("Data: Wolberg, Mangasarian, Street and Street (1993)", loc="right", fontsize="small")
     legend_below(figure, axes)
 

@@ -50,7 +50,10 @@ VIEW = View(
         Columns("Their means", {"kfold": "K-fold", "truth": "true risk"}, {"mean": "Mean", "exact_mean": "Exact mean"}),
     ],
     charts=[
-        Chart("RMSE", {"around its own risk": ("kfold", "rmse_own"), "around the average risk": ("kfold", "rmse_avg")})
+        Chart(
+            "Root mean square error",
+            {"around its own risk": ("kfold", "rmse_own"), "around the average risk": ("kfold", "rmse_avg")},
+        )
     ],
     hint="The lower line is the risk that the score estimates better.",
     setting_plots=_plots,

@@ -16,7 +16,7 @@ from foldlab_analysis.view import Chart, Columns, View, lines_of
 SCHEMES = {"validation": "one validation set", "cv": "cross-validation"}
 KINDS = {"": "reported score", "-nested": "nested score", "-truth": "true risk"}
 METHODS = {scheme + kind: f"{name}: {label}" for scheme, name in SCHEMES.items() for kind, label in KINDS.items()}
-LOSSES = {"svc": "Error rate of the SVC", "elastic-net": "Squared error of the elastic net"}
+LOSSES = {"svc": "Error rate", "elastic-net": "Squared error"}
 
 
 def _plots(result: Result) -> Iterator[Plot]:

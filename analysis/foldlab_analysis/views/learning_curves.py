@@ -47,8 +47,8 @@ def _draw_u_shape(figure: Figure, panels: dict[str, Finding]) -> None:
         marks = {"marker": ""} if len(curves["new"]) > MAX_MARKED_POINTS else {"markersize": 3.5}
         for style, (measure, label) in zip(LINES, CURVES.items(), strict=False):
             axes.plot(curves[measure], label=label, **style | marks)
-        axes.axhline(dict(finding.setting)["noise_var"], color=GREY, linewidth=0.9, linestyle=":", label=NOISE)
-        axes.set(title=title.replace(", ", ",\n"), xlabel="Degree of the polynomial")
+        axes.axhline(dict(finding.setting)["noise_var"], color=GREY, linewidth=1.4, linestyle=":", label=NOISE)
+        axes.set(title=title.replace(", ", ",\n"), xlabel="Degree")
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     row[0].set_ylabel("Expected squared error")
     if new.min() > 0 and new.max() > 10 * new.min():

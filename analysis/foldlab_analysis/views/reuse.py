@@ -45,7 +45,7 @@ BEST_OF_MANY = View(
             lines_of(SETS, "bias") | {"Hoeffding's margin": ("hoeffding", "margin")},
         )
     ],
-    hint="The set that chose the winner flatters it, and a fresh set does not.",
+    hint="Any height above zero is luck that the choice of a winner has turned into a score.",
     setting_plots=_plots,
 )
 
@@ -62,6 +62,7 @@ ADAPTIVE = View(
         Chart(f"Accuracy with {name}", {label: (method, measure) for measure, label in ACCURACIES.items()})
         for method, name in ANALYSTS.items()
     ],
-    hint="An honest hold-out reports the accuracy on fresh data; any distance between those two lines is overfitting.",
+    hint="An honest hold-out reports the accuracy on fresh data; any distance between those two lines is overfitting. "
+    "The parameter real counts the features that carry signal.",
     one_scale=True,
 )

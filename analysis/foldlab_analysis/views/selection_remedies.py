@@ -17,21 +17,21 @@ from foldlab_analysis.view import Chart, Columns, View, lines_of
 REPORTS = {
     "flat": "flat",
     "nested": "nested",
-    "bootstrap": "bootstrap correction",
-    "tibshirani": "Tibshirani's correction",
+    "bootstrap": "bootstrap",
+    "tibshirani": "Tibshirani",
 }
 CHOICES = {
     "best": "best score",
     "one-se": "one standard error",
     "early-stop": "early stop",
     "ensemble": "ensemble",
-    "averaged": "averaged parameter",
+    "averaged": "averaged",
 }
 PANELS = (
-    (REPORTS, "bias", "Ways to report: closer to 0 is better", "Reported minus true error"),
-    (REPORTS, "rmse", "Their total error", "Root mean square error"),
-    (CHOICES, "risk_change", "Ways to choose: lower is better", "True error minus that of the best score"),
-    (CHOICES, "optimism", "Their optimism, if reported flat", "True minus reported error"),
+    (REPORTS, "bias", "Ways to report: bias"),
+    (REPORTS, "rmse", "Root mean square error"),
+    (CHOICES, "risk_change", "Ways to choose: risk added"),
+    (CHOICES, "optimism", "Optimism that remains"),
 )
 MAX_SETTINGS = 4
 
@@ -44,26 +44,28 @@ def _plots(result: Result) -> Iterator[Plot]:
         label: max((one.summary[method]["bias"] for one in findings), key=lambda bias: abs(bias.value))
         for method, label in REPORTS.items()
     }
+    best = min((REPORTS[one] for one in ("flat", "bootstrap", "tibshirani")), key=lambda label: abs(worst[label].value))
     caption = (
-        "Report with the cheapest method of the top row whose bias is near zero. The bottom row changes the model, "
-        "and any optimism that is left there still needs such a report. The largest bias in these settings: "
+        f"Of the ways to report that need no further fit, {best} has the least bias in its worst setting here: "
         + "; ".join(f"{label} {rounded(bias)}" for label, bias in worst.items())
-        + ". Bars reach two Monte Carlo errors each way."
+        + ". The bottom row changes the model, and any optimism that remains there still needs an honest report. "
+        "Values are error rates, and bars reach two Monte Carlo errors each way."
+        + (f" The first {MAX_SETTINGS} settings are drawn." if len(result.findings) > MAX_SETTINGS else "")
     )
-    yield Plot("which-to-use", "Which remedy to use", caption, (9.6, 6.6), partial(_draw, series=series))
+    yield Plot("which-to-use", "Which remedy to use", caption, (8.6, 5.6), partial(_draw, series=series))
 
 
 def _draw(figure: Figure, series: dict[str, Finding]) -> None:
     grid = figure.subplots(2, 2, sharey="row", height_ratios=(len(REPORTS), len(CHOICES)))
-    for axes, (methods, measure, title, quantity) in zip(grid.flat, PANELS, strict=True):
+    for axes, (methods, measure, title) in zip(grid.flat, PANELS, strict=True):
         fits = [np.mean([one.summary[method]["fits"].value for one in series.values()]) for method in methods]
-        labels = [f"{label}\n{count:.0f} fits" for label, count in zip(methods.values(), fits, strict=True)]
+        labels = [f"{label}, {count:.0f} fits" for label, count in zip(methods.values(), fits, strict=True)]
         draw_dots(
             axes, labels, {name: [one.get(method, measure) for method in methods] for name, one in series.items()}
         )
         axes.axvline(0, color=GREY, linewidth=0.9, zorder=0)
-        axes.set(title=title, xlabel=quantity)
-        axes.locator_params(axis="x", nbins=5)
+        axes.set_title(title)
+        axes.locator_params(axis="x", nbins=4)
     legend_below(figure, grid[0, 0])
 
 
@@ -86,7 +88,7 @@ VIEW = View(
     ],
     charts=[
         Chart("Bias", lines_of(REPORTS, "bias"), lambda _: ("no bias", 0.0)),
-        Chart("RMSE", lines_of(REPORTS, "rmse")),
+        Chart("Root mean square error", lines_of(REPORTS, "rmse")),
     ],
     hint="A negative bias is a score that looks better than the model is.",
     result_plots=_plots,

@@ -20,20 +20,20 @@ def _plots(finding: Finding) -> Iterator[Plot]:
         "Three ways to split a series",
         "The first series, its level (the line) and its own splits. Random folds train on both sides of a scored "
         "row. An expanding window trains only on the past, and a gap keeps that past as old as it will be in use.",
-        (7.6, 7.2),
+        (9.0, 5.0),
         partial(_draw_folds, finding=finding),
     )
 
 
 def _draw_folds(figure: Figure, finding: Finding) -> None:
     data = finding.figure_data
-    series, *column = figure.subplots(1 + len(METHODS), sharex=True)
+    series, *column = figure.subplots(2, 2, sharex=True).flat
     steps = 1 + data["step"] * np.arange(len(data["y"]))
     series.plot(steps, data["y"], ".", color=GREY)
     series.plot(steps, data["level"], color=INK, linewidth=1)
     series.set(title="The series", ylabel="Value")
     for axes, (method, label) in zip(column, METHODS.items(), strict=True):
-        across = "Time step" if axes is column[-1] else ""
+        across = "Time step" if axes is not column[0] else ""
         draw_rounds(axes, rounds_of(np.array(data[method]), "round"), label.capitalize(), across, data["step"])
     role_legend(figure, TRAINED, SCORED, ASIDE)
 

@@ -17,7 +17,7 @@ def prepare(x: Any, scale: bool) -> tuple[Any, Any]:
     from sklearn.compose import ColumnTransformer
     from sklearn.impute import SimpleImputer
     from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+    from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
     frame = pd.DataFrame(x).infer_objects()
     is_number = np.array([pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes])
@@ -36,12 +36,19 @@ def prepare(x: Any, scale: bool) -> tuple[Any, Any]:
     for_numbers = make_pipeline(*steps) if steps else None
     if is_number.all():
         return np.ascontiguousarray(numbers), for_numbers
-    encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False, max_categories=MAX_CATEGORIES)
+    indicators = OneHotEncoder(handle_unknown="ignore", sparse_output=False, max_categories=MAX_CATEGORIES)
+    encoder = make_pipeline(FunctionTransformer(_as_text), indicators)
     columns = [
         ("numbers", for_numbers or "passthrough", np.flatnonzero(is_number)),
         ("words", encoder, np.flatnonzero(~is_number)),
     ]
     return frame, ColumnTransformer(columns)
+
+
+def _as_text(words: Any) -> Any:
+    """One type for the encoder, with empty cells as a word of their own."""
+    frame = pd.DataFrame(words).astype(object)
+    return frame.where(frame.notna(), "").astype(str)
 
 
 def likely_leaks(x: Any, grouped: bool) -> list[str]:
@@ -65,12 +72,24 @@ def likely_leaks(x: Any, grouped: bool) -> list[str]:
     return notes
 
 
+def how_read(x: Any) -> list[str]:
+    """Units, dates or marks such as <0.1 make a column text, which loses its order."""
+    frame = pd.DataFrame(x).infer_objects()
+    words = [
+        f"{name!r} ({column.nunique()})" for name, column in frame.items() if not pd.api.types.is_numeric_dtype(column)
+    ]
+    return [f"Treated as unordered categories, with their number: {', '.join(words)}."] if words else []
+
+
 def _looks_like_id(name: str, column: pd.Series) -> bool:
-    if re.search(r"(?i:(^|[\W_])(id|uuid|index|row)$)|[a-z]I[dD]$", name) and column.nunique() > 2:
+    filled = column.dropna()
+    if re.search(r"(?i:(^|[\W_])(id|uuid)$)|[a-z]I[dD]$", name) and filled.nunique() > 2:
         return True
-    if not pd.api.types.is_numeric_dtype(column):
-        return bool(column.nunique() > max(10, 0.9 * len(column)))
-    values = column.to_numpy(float, na_value=np.nan)
-    if not (np.isfinite(values).all() and (values == values.round()).all() and column.is_unique):
+    if not pd.api.types.is_numeric_dtype(filled):
+        return bool(filled.nunique() > max(10, 0.9 * len(filled)))
+    values = filled.to_numpy(float)
+    if values.size < 10 or not np.isfinite(values).all() or (values % 1).any() or not filled.is_unique:
         return False
-    return bool(np.ptp(values) < 1.1 * values.size or column.is_monotonic_increasing)
+    in_order = filled.is_monotonic_increasing or filled.is_monotonic_decreasing
+    named = re.search(r"(?i)(^|[\W_])(no|nr|number|index|row|code)\.?$", name)
+    return bool(in_order or named or np.ptp(values) < 1.1 * values.size)

@@ -62,15 +62,17 @@ class Splitter:
         return list(splits.expanding_windows(distinct.size, folds, self.gap)[:, steps])
 
     def _by_splitter(self, rows: Rows, splitter: Any, parameter: str) -> list[Ints]:
-        labellings = []
+        labellings: list[Ints] = []
+        groups = None if self.groups is None else self.groups[rows]
         try:
-            for training, scored in splitter.split(
-                rows, self.y[rows], None if self.groups is None else self.groups[rows]
-            ):
+            for training, scored in splitter.split(rows, self.y[rows], groups):
                 labellings.append(np.full(rows.size, splits.UNUSED, np.int32))
                 labellings[-1][training], labellings[-1][scored] = splits.TRAINING_ONLY, 0
         except ValueError as error:
             raise refusal(parameter, splitter, str(error).rstrip(".")) from None
+        for labels in labellings:
+            if groups is not None and np.intersect1d(groups[labels == 0], groups[labels == splits.TRAINING_ONLY]).size:
+                raise refusal(parameter, splitter, "it splits a group; give a number, or a splitter such as GroupKFold")
         table = np.array(labellings)
         is_partition = (table != splits.UNUSED).all() and ((table == 0).sum(axis=0) == 1).all()
         return [table.argmax(axis=0).astype(np.int32)] if is_partition else labellings
@@ -85,6 +87,8 @@ def build_nesting(splitter: Splitter, folds: Any, inner_folds: Any, repeats: int
         else:
             outer = [everything.astype(np.int32) if splitter.groups is None else splitter.groups]
         count = sum(int(labels.max()) + 1 for labels in outer)
+        if hasattr(folds, "split") and len(outer) > 1 and inner_folds is None and candidates > 1:
+            raise refusal("folds", folds, "its splits are no partition, so inner_folds must say how to split inside")
         by_pairs = candidates > 1 and inner_folds is None and len(outer) == 1 and count > 2
         inner = max(2, min(count - 1, 4)) if inner_folds is None else inner_folds
         each = 1 if candidates == 1 else (count + 1) / 2 if by_pairs else 1 + (inner if isinstance(inner, int) else 5)

@@ -10,6 +10,7 @@ from foldlab.auditing.cells import as_words, clean
 from foldlab.auditing.models import MODELS, make_model
 from foldlab.auditing.setup import audit_request, find_metric
 from foldlab.auditing.table import find_column, read_table
+from foldlab.auditing.times import looks_like_months
 from foldlab.errors import refusal, unknown
 from foldlab.metrics import METRICS
 from foldlab.plan import Request
@@ -23,14 +24,17 @@ def request_from_file(given: Mapping[str, Any], seed: int) -> Request:
     if model not in MODELS:
         raise unknown("model", model, MODELS)
     grid, metric = parse_grid(given.get("grid", [])), find_metric(given["metric"]) if "metric" in given else None
-    table, mark = read_table(Path(given["file"]), given["target"], [given["group"]] if "group" in given else [])
+    as_text = [given[role] for role in ("group", "time") if role in given]
+    table, marks = read_table(Path(given["file"]), given["target"], as_text)
     roles = {role: find_column(table, given[role]) for role in ("target", "group", "time") if role in given}
     drop = [given["drop"]] if given.get("drop") in table else filter(None, given.get("drop", "").split(","))
     dropped = [find_column(table, name) for name in drop]
     if roles["target"] in [*dropped, roles.get("group"), roles.get("time")]:
         raise refusal("target", roles["target"], "that column is also dropped, or is the group or the time")
-    y = clean(table[roles["target"]], mark)
-    others = {name: clean(table[name], mark) for name in table if name not in [*dropped, *roles.values()]}
+    y = clean(table[roles["target"]], marks)
+    if (y == "-").any() and not (y == "+").any():  # a dash stands for no value, unless it is half of a test result
+        y = y.mask(y == "-")
+    others = {name: clean(table[name], marks) for name in table if name not in [*dropped, *roles.values()]}
     x = pd.DataFrame({name: column for name, column in others.items() if column.notna().any()}, index=table.index)
     if x.columns.empty:
         raise refusal("file", given["file"], "no row or no feature column is left in it")
@@ -41,7 +45,7 @@ def request_from_file(given: Mapping[str, Any], seed: int) -> Request:
         y,
         metric=metric,
         groups=as_words(table[roles["group"]]) if "group" in roles else None,
-        time=clean(table[roles["time"]], mark) if "time" in roles else None,
+        time=_times(table[roles["time"]], marks) if "time" in roles else None,
         scale="no_scale" not in given,
         seed=seed,
         **{name: given[name] for name in ("folds", "inner_folds", "repeats", "gap") if name in given},
@@ -57,6 +61,11 @@ def parse_grid(entries: Sequence[str]) -> dict[str, list[Any]]:
             raise refusal("grid", entry, "give each parameter once, with its values, as in C=1,10,100")
         grid[name] = [_value(item) for item in dict.fromkeys(items)]
     return grid
+
+
+def _times(column: pd.Series, marks: str) -> pd.Series:
+    words = as_words(column)
+    return words if looks_like_months(words) else clean(words, marks)
 
 
 def _value(text: str) -> Any:

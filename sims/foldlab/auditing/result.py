@@ -11,8 +11,7 @@ from foldlab.result import Result
 
 TRUST = (
     "The 95% interval is around the pooled nested score. It allows for which rows were scored, but not for which "
-    "were trained on, so expect it to miss more often than 1 time in 20, most of all on few rows. "
-    "The study error-bars measures this for its like, the per-point interval."
+    "were trained on, so expect it to miss more often than 1 time in 20, most of all on few rows."
 )
 
 
@@ -21,6 +20,10 @@ def remarks(finding: Finding) -> list[str]:
     summary, notes = finding.summary, list(finding.figure_data["notes"])
     if any(name.startswith("fold-") and "mean" not in own for name, own in summary.items()):
         notes.append("Some folds have no score of their own under this metric, so the predictions are pooled.")
+        if dict(finding.setting)["metric"] == "roc_auc":
+            notes.append(
+                "Pooled AUC compares the scores of different fits and can be far too low; prefer 5 or 10 folds."
+            )
     if unconverged := summary["search"]["unconverged_fits"].value:
         notes.append(f"{unconverged:,.0f} fits did not converge; try a larger max_iter in the grid.")
     if summary["nested"]["low"].value == summary["nested"]["high"].value:

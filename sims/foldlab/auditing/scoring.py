@@ -1,6 +1,7 @@
 """From every candidate's predictions to an audit's numbers."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,9 @@ class Scoring:
     def __init__(self, metric: Metric, y: Floats, classes: Any, nesting: Nesting) -> None:
         self._metric, self._y, self._nesting = metric, y, nesting
         self._classes = 0 if classes is None else len(classes)
+        # Ties are judged on risks without units, or a target in small units would tie them all.
+        has_units = metric.by_row and classes is None
+        self._unit = abs(metric.score(y, np.full((y.size, 1), y.mean()))[0]) if has_units else 1.0
 
     def check(self) -> None:
         """Refuse a loop whose rows, even pooled, do not define the metric."""
@@ -39,7 +43,7 @@ class Scoring:
                 )
 
     def summary(self, predictions: Sequence[Floats], repeats: int, groups: Ints | None, seed: int) -> Summary:
-        risk, outer = self._metric.as_risk, self._read(self._nesting.outer, predictions)
+        risk, outer = self._risk, self._read(self._nesting.outer, predictions)
         inner = [self._loop(self._read(parts, predictions)) if parts else np.zeros(1) for parts in self._nesting.inner]
         each = len(outer) // repeats
         runs = [slice(start, start + each) for start in range(0, len(outer), each)]
@@ -48,10 +52,13 @@ class Scoring:
             int(selection.first_best(risk(by_run.mean(axis=0)))),
             selection.first_best(risk(np.array(inner))),
         )
-        constant = self._constant()
+        # Under leave-one-out, the rest of two equal classes always favours the wrong one, so all rows set the constant.
+        single = all(rows.size == 1 for rows, _ in outer)
+        known = [self._y] if single else [self._y[self._nesting.rows(part.fit)[0]] for part in self._nesting.outer]
+        constants = cycle(map(self._constant, known))
         # The columns are flat, nested and the baseline.
         picked = [
-            (rows, np.column_stack([own[:, winner], own[:, choice], np.full(rows.size, constant)]))
+            (rows, np.column_stack([own[:, winner], own[:, choice], np.full(rows.size, next(constants))]))
             for (rows, own), choice in zip(outer, choices, strict=True)
         ]
         means, pooled = (np.array([score(picked[run]) for run in runs]).T for score in (self._loop, self._pooled))
@@ -93,13 +100,14 @@ class Scoring:
         mean: Floats = np.mean([self._pooled([fold]) for fold in folds], axis=0)
         return self._pooled(folds) if np.isnan(mean).any() else mean
 
-    def _constant(self) -> float:
-        """The one prediction for all rows that the metric likes best."""
-        options = np.arange(self._classes) if self._classes else np.array([self._y.mean(), np.median(self._y)])
-        scores = self._metric.score(
-            self._y, np.broadcast_to(options, (self._y.size, options.size)), None, self._classes
-        )
-        return float(options[selection.first_best(self._metric.as_risk(scores))])
+    def _risk(self, scores: Floats) -> Floats:
+        return self._metric.as_risk(scores) / self._unit
+
+    def _constant(self, y: Floats) -> float:
+        """The one prediction for these rows that the metric likes best."""
+        options = np.arange(self._classes) if self._classes else np.array([y.mean(), np.median(y)])
+        scores = self._metric.score(y, np.broadcast_to(options, (y.size, options.size)), None, self._classes)
+        return float(options[selection.first_best(np.nan_to_num(self._risk(scores)))])
 
     def _bootstrap(
         self, outer: list[Fold], nested: list[Fold], groups: Ints | None, seed: int
@@ -107,13 +115,12 @@ class Scoring:
         """Bias-corrected scores and nested scores, over resamples of the rows or of whole groups."""
         rows = np.concatenate([own for own, _ in outer])
         distinct, units = np.unique(rows if groups is None else groups[rows], return_inverse=True)
-        rng, risk, at_once = generator("audit", seed, 1), self._metric.as_risk, max(1, WEIGHTS_AT_ONCE // rows.size)
+        rng, at_once = generator("audit", seed, 1), max(1, WEIGHTS_AT_ONCE // rows.size)
         corrected, resampled = [], []
         for start in range(0, RESAMPLES, at_once):
             counts = selection.bootstrap_counts(rng, distinct.size, min(at_once, RESAMPLES - start))[:, units]
-            corrected.append(
-                risk(selection.out_of_bag_risks(lambda weights: risk(self._pooled(outer, weights)), counts))
-            )
+            risks = selection.out_of_bag_risks(lambda weights: self._risk(self._pooled(outer, weights)), counts)
+            corrected.append(self._metric.as_risk(risks) * self._unit)
             resampled.append(self._pooled(nested, counts.astype(float))[:, 0])
         scores = np.concatenate(resampled)
         return np.concatenate(corrected), scores[~np.isnan(scores)]

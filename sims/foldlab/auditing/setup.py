@@ -7,10 +7,10 @@ import pandas as pd
 from pydantic import Field
 
 from foldlab.auditing import features
-from foldlab.auditing.cells import time_order
 from foldlab.auditing.folding import Splitter, build_nesting
 from foldlab.auditing.scoring import Scoring
 from foldlab.auditing.study import Audit, Problem
+from foldlab.auditing.times import time_order
 from foldlab.blocks import generator
 from foldlab.candidates import Candidates
 from foldlab.errors import InputError, refusal, unknown
@@ -20,6 +20,7 @@ from foldlab.parameters import Parameters
 from foldlab.plan import Effort, Request
 
 MAX_ROWS, MAX_CLASSES, MAX_PREDICTIONS = 1_000_000, 1000, 100_000_000
+FEW_CLASSES = 5
 ALIASES = {"auc": "roc_auc"}
 KNN_TIES = (
     "Ties in nearest neighbours follow scikit-learn: among equally distant rows the order of the training rows "
@@ -64,12 +65,15 @@ def audit_request(
     folds, inner_folds, repeats, gap = _counts(folds, inner_folds, repeats, gap, groups, time)
     x, y, groups, time, notes = _labelled_rows(x, y, groups, time)
     metric, y, classes = _target(estimator, y, metric)
-    notes += (
-        features.likely_leaks(x, grouped=groups is not None) if isinstance(x, pd.DataFrame) or np.ndim(x) == 2 else []
-    )
+    if classes is not None and len(classes) > FEW_CLASSES and y.dtype.kind == "i":
+        notes.append(f"The target is treated as {len(classes)} classes; to predict it as a number, use the metric r2.")
+    notes += features.likely_leaks(x, grouped=groups is not None)
+    notes += [] if isinstance(estimator, Pipeline) else features.how_read(x)
     # A pipeline brings its own preprocessing.
     x, preprocessing = (x, None) if isinstance(estimator, Pipeline) else features.prepare(x, scale)
     candidates = Candidates(_seeded(estimator, seed), grid, preprocessing)
+    for own in candidates.parameters:
+        own.update({name: _seeded(value, seed) for name, value in own.items() if hasattr(value, "get_params")})
     candidates.check()
     times = None if time is None else time_order(time, repr(time.name or "time"))
     splitter = Splitter(generator("audit", seed, 0), y, classes is not None, groups, times, gap)
@@ -85,14 +89,15 @@ def audit_request(
     first_inner = len(nesting.inner[0])
     described = {"model": type(estimator).__name__, "metric": metric, "folds": str(folds), "repeats": repeats}
     setting = Audit.of(problem, **described, inner_folds=str(first_inner or "none"))
-    return Request(Audit, {name: [value] for name, value in setting}, [setting], Effort(), [])
+    return Request(Audit, {name: [value] for name, value in setting}, [setting], Effort(), [], {})
 
 
 def _counts(folds: Any, inner_folds: Any, repeats: Any, gap: Any, groups: Any, time: Any) -> tuple[Any, Any, int, int]:
     folds = "loo" if str(folds).lower() == "loo" else folds
     given = {"folds": folds, "inner_folds": inner_folds, "repeats": repeats, "gap": gap}
     special = {"folds"} if folds == "loo" else set()
-    special |= {name for name, one in given.items() if one is None or hasattr(one, "get_n_splits")}
+    special |= {name for name, one in given.items() if hasattr(one, "get_n_splits")}
+    special |= {"inner_folds"} if inner_folds is None else set()
     checked = Counts.parse({name: one for name, one in given.items() if name not in special})
     given |= {name: getattr(checked, name) for name in given.keys() - special}
     if groups is not None and time is not None:
@@ -101,6 +106,8 @@ def _counts(folds: Any, inner_folds: Any, repeats: Any, gap: Any, groups: Any, t
         raise refusal("gap", gap, "it needs a time column (--time)")
     if time is not None and "folds" in special:
         raise refusal("folds", folds, "with a time column it must be a whole number")
+    if time is not None and hasattr(inner_folds, "get_n_splits"):
+        raise refusal("inner_folds", inner_folds, "with a time column it must be a whole number")
     if checked.repeats > 1 and (time is not None or "folds" in special):
         raise refusal("repeats", repeats, "these folds are not shuffled, so it must be 1")
     return given["folds"], given["inner_folds"], checked.repeats, checked.gap
@@ -135,7 +142,7 @@ def _target(estimator: Any, y: pd.Series, metric: str | None) -> tuple[str, Any,
 
     if not hasattr(estimator, "get_params") or isinstance(estimator, type):
         raise InputError(f"{estimator!r} is not a scikit-learn estimator, such as SVC().")
-    classifies, y = is_classifier(estimator), y.infer_objects()
+    classifies, y = is_classifier(estimator), y.astype(object).infer_objects()
     metric = find_metric(metric or ("accuracy" if classifies else "r2"))
     if METRICS[metric].classifies != classifies:
         fitting = [name for name, one in METRICS.items() if one.classifies == classifies]
@@ -153,7 +160,7 @@ def _target(estimator: Any, y: pd.Series, metric: str | None) -> tuple[str, Any,
         return metric, y.to_numpy(float), None
     if y.nunique() > MAX_CLASSES or (numeric and (y.astype(float) % 1).any()):
         raise InputError(f"target: its {y.nunique():,} values are not classes; use a model that predicts numbers.")
-    labels = np.array(y.tolist()) if not numeric or y.dtype == bool else y.to_numpy(np.int64)
+    labels = y.to_numpy(bool if pd.api.types.is_bool_dtype(y) else np.int64) if numeric else np.array(list(map(str, y)))
     if METRICS[metric].two_classes and y.nunique() > 2:
         raise refusal("metric", metric, f"it needs two classes and there are {y.nunique()}; try balanced_accuracy")
     return metric, labels, np.unique(labels)
@@ -172,15 +179,14 @@ def _check_sizes(problem: Problem) -> list[str]:
     candidates, smallest = problem.candidates, min(training for training, _ in problem.sizes)
     if (count := len(candidates) * sum(scored for _, scored in problem.sizes)) > MAX_PREDICTIONS:
         raise InputError(f"the grid takes {count:,} predictions; the limit is {MAX_PREDICTIONS:,}.")
-    defaults = candidates.estimator.get_params()
     neighbours = [
         (name, k)
         for own in candidates.parameters
-        for name, k in (defaults | own).items()
+        for name, k in candidates.whole(own).get_params().items()
         if name.endswith("n_neighbors") and k is not None
     ]
     for name, k in neighbours:
         if k > smallest:
             reason = f"the smallest training set has {smallest} rows, so it must be at most that"
-            raise InputError(f"grid: {name} = {k} is not allowed: {reason}.")
+            raise InputError(f"grid: {name.rpartition('__')[2]} = {k} is not allowed: {reason}.")
     return [KNN_TIES] if neighbours else []

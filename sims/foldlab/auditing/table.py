@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from foldlab.auditing.cells import MISSING, decimal_mark
+from foldlab.auditing.cells import MISSING, NUMBER, decimal_marks
 from foldlab.errors import InputError, refusal, unknown
 
 SEPARATORS = ",;\t|"
+NO_MARK = "\x01"  # leaves numbers with a doubtful mark as text, to be judged column by column
 SAMPLE_LINES = 200
 MAX_BYTES = 1_000_000_000
 
@@ -25,28 +26,28 @@ class Layout(NamedTuple):
     width: int
 
 
-def read_table(path: Path, target: str, as_text: Iterable[str]) -> tuple[pd.DataFrame, str | None]:
-    """The rows that are not empty, indexed by their line in the file; and the file's decimal mark, if it shows one."""
+def read_table(path: Path, target: str, as_text: Iterable[str]) -> tuple[pd.DataFrame, str]:
+    """The rows that are not empty, indexed by their line in the file; and its possible decimal marks."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise refusal("file", path, f"the limit is {MAX_BYTES:,} bytes")
-        with path.open(encoding="utf-8-sig", newline="") as file:
+        with path.open(encoding="utf-8-sig") as file:
             layout = _layout(list(islice(file, SAMPLE_LINES)), target)
-        names = _names(layout)
-        mark = decimal_mark(cell for row in layout.rows[layout.header + 1 :] for cell in row)
-        table = pd.read_csv(
-            path,
-            encoding="utf-8-sig",
-            sep=layout.separator,
-            decimal=mark or ".",
-            skiprows=layout.header + 1,
-            names=names,
-            dtype={find_column(names, name): str for name in as_text},
-            na_values=MISSING,
-            keep_default_na=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
+            names = _names(layout)
+            marks = decimal_marks((cell for row in layout.rows[layout.header + 1 :] for cell in row), layout.separator)
+            file.seek(0)
+            table = pd.read_csv(
+                file,
+                sep=layout.separator,
+                decimal=NO_MARK if marks == ",." else marks[0],
+                skiprows=layout.header + 1,
+                names=names,
+                dtype={find_column(names, name): str for name in as_text},
+                na_values=MISSING,
+                keep_default_na=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+            )
     except OSError as error:
         raise refusal("file", path, f"it cannot be read ({error.strerror})") from None
     except UnicodeDecodeError:
@@ -59,7 +60,7 @@ def read_table(path: Path, target: str, as_text: Iterable[str]) -> tuple[pd.Data
     extra = [name for name in names[len(layout.rows[layout.header]) :] if table[name].notna().any()]
     if extra:
         raise refusal("file", path, "its rows have more cells than the header has names; name every column")
-    return table.dropna(how="all"), mark
+    return table.dropna(how="all"), marks
 
 
 def find_column(names: Iterable[str], wanted: str) -> str:
@@ -78,7 +79,7 @@ def _key(name: str) -> str:
 
 
 def _layout(lines: list[str], target: str) -> Layout:
-    """The header is the first row that names the target and is about as wide as the data."""
+    """The header is a row that names the target and is about as wide as the data."""
     found, guesses = [], []
     for separator in SEPARATORS:
         rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
@@ -87,6 +88,9 @@ def _layout(lines: list[str], target: str) -> Layout:
         width = max(widths, key=lambda one: (widths[one], one), default=0)
         wide = [place for place, cells in enumerate(filled) if width > 1 and len(cells) > max(1, width // 2)]
         named = [place for place in wide if _key(target) in map(_key, rows[place])]
+        # A title can name the target too, so of such rows above the first row of numbers, the last is the header.
+        data = next((place for place in wide if place > min(named, default=0) and _has_number(filled[place])), 0)
+        named = [place for place in named if place < data][-1:] or named
         found += [Layout(separator, rows, place, max(width, len(rows[place]))) for place in named[:1]]
         guesses += [(place, -len(filled[place]), filled[place]) for place in wide[:1]]
     if found:
@@ -94,6 +98,10 @@ def _layout(lines: list[str], target: str) -> Layout:
     if guesses:
         raise unknown("target column", target, (cell.strip() for cell in min(guesses)[2]))
     raise InputError("the file has no table: it needs a header and two columns or more, split by , ; | or tabs.")
+
+
+def _has_number(cells: list[str]) -> bool:
+    return any(pattern.fullmatch(cell.strip()) for cell in cells for pattern in NUMBER.values())
 
 
 def _names(layout: Layout) -> list[str]:

@@ -1,0 +1,82 @@
+"""From plots to files: many at once, and only those that are not at hand already."""
+
+import hashlib
+import io
+import json
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from matplotlib.figure import Figure
+
+from foldlab.fingerprint import fingerprint
+from foldlab.store import write_whole
+from foldlab_analysis.manifest import code_identity
+from foldlab_analysis.plots import Plot, saved
+
+FEWEST_FOR_WORKERS = 8  # starting a process takes as long as several figures
+
+
+class Order(NamedTuple):
+    plot: Plot
+    formats: Sequence[str]
+    slide: bool = False
+
+
+class Rendered(NamedTuple):
+    files: dict[str, bytes]  # by format
+    alt: str
+
+
+def render_all(orders: Sequence[Order], cache: Path, jobs: int | None) -> list[Rendered]:
+    """`cache` keeps each drawing under a digest of its data and of the code that drew it."""
+    from joblib import Parallel, delayed
+
+    identity = json.dumps(code_identity())
+    keys = [
+        f"{identity}{fingerprint(order.plot.draw)}{order.plot.title}{order.plot.size}{order[1:]}" for order in orders
+    ]
+    paths = [cache / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.zip" for key in keys]
+    found = dict(zip(paths, map(_load, paths), strict=True))
+    missing = {path: order for path, order in zip(paths, orders, strict=True) if not found[path]}
+    workers = Parallel((jobs or -1) if len(missing) >= FEWEST_FOR_WORKERS else 1, return_as="generator", batch_size=1)
+    for path, drawn in zip(missing, workers(map(delayed(render), missing.values())), strict=True):
+        _save(path, drawn)
+        found[path] = drawn
+    return [drawn for path in paths if (drawn := found[path])]
+
+
+def render(order: Order) -> Rendered:
+    figure = order.plot.figure(order.slide)
+    return Rendered(saved(figure, order.formats, order.slide), _alt_text(order.plot.title, figure))
+
+
+def _alt_text(title: str, figure: Figure) -> str:
+    def listed(texts: Sequence[str]) -> str:
+        return "; ".join(dict.fromkeys(" ".join(text.split()) for text in texts if text))
+
+    parts = {
+        "Panels": listed([axes.get_title(side) for axes in figure.axes for side in ("left", "center")]),
+        "Across": listed([axes.get_xlabel() for axes in figure.axes]),
+        "Upwards": listed([figure.get_supylabel(), *(axes.get_ylabel() for axes in figure.axes)]),
+        "Shown": listed([text.get_text() for legend in figure.legends for text in legend.get_texts()]),
+    }
+    return " ".join([f"Chart: {title}.", *(f"{name}: {text}." for name, text in parts.items() if text)])
+
+
+def _load(path: Path) -> Rendered | None:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            files = {name: archive.read(name) for name in archive.namelist()}
+        return Rendered(files, files.pop("alt").decode())
+    except (OSError, zipfile.BadZipFile, KeyError):
+        return None
+
+
+def _save(path: Path, drawn: Rendered) -> None:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, data in (drawn.files | {"alt": drawn.alt.encode()}).items():
+            archive.writestr(zipfile.ZipInfo(name), data)
+    write_whole(path, content.getvalue())
