@@ -35,13 +35,6 @@ def draw_error_bars(setting, rng, count):
     }
 
 
-def from_foldlab(setting, data):
-    """foldlab's batch in this file's layout."""
-    table = np.moveaxis(data["table"], 2, 0)
-    x, y = (table, setting.learner().strata) if setting.model == "centroid" else (table[..., 1:-1], table[..., -1])
-    return {"x": x, "y": y} | {name: np.moveaxis(data[name], -2, 0) for name in data if name != "table"}
-
-
 def centroid_losses(x, y, trains):
     """Every row's loss under every fit; `trains` is by (replicate, fit, row)."""
     signs = 2.0 * y - 1

@@ -1,4 +1,4 @@
-"""Time a replicate on one core: foldlab's Python API against batched NumPy and a scikit-learn loop."""
+"""The kernel studies on one core, per replicate: foldlab's API against batched NumPy and against its own draws."""
 
 import time
 from functools import partial
@@ -8,17 +8,19 @@ from threadpoolctl import threadpool_limits
 
 import batched_error_bars
 import batched_numpy
+import batched_others
 import foldlab
 import sklearn_loop
 from foldlab.studies import STUDIES
+from settings import settings_of
 
-SETTINGS = {
-    "risk-estimates": [{}, {"n": 14, "d": 3}, {"n": 300, "d": 70, "folds": 10}],
-    "nested-cv": [{}, {"n": 30, "d": 3, "max_k": 9}, {"n": 600, "d": 80}],
-    "error-bars": [{}, {"n": 16, "d": 3}, {"n": 150, "d": 40}, {"model": "ols", "n": 100}, {"model": "ols", "d": 4}],
+RIVALS = {
+    **dict.fromkeys(["risk-estimates", "nested-cv"], batched_numpy),
+    "error-bars": batched_error_bars,
+    **dict.fromkeys(["repeated-cv", "cv-target", "paired-folds", "group-splits"], batched_others),
 }
 BATCHES = (1, 4, 16, 64, 256, 1024)  # NumPy gets the best of these
-SECONDS = 0.3
+SECONDS = 0.1
 
 
 def seconds_each(work, count=1):
@@ -37,35 +39,39 @@ def check_same_answers(setting, score):
     """A rival counts only if it gives foldlab's values on foldlab's data."""
     data = dict(setting.draw(np.random.default_rng(0)))
     expected = setting.score(data)
-    if setting.name == "risk-estimates":
+    if "table" in data:
+        table = np.moveaxis(data.pop("table"), 2, 0)
+        ols = dict(setting).get("model") == "ols"
+        data = {name: np.moveaxis(rows, -2, 0) for name, rows in data.items()}
+        data |= {"x": table[..., 1:-1], "y": table[..., -1]} if ols else {"x": table, "y": setting.learner().strata}
+    elif setting.name == "risk-estimates":
         data["x"] = np.moveaxis(data["x"], 2, 0)
-    elif setting.name == "error-bars":
-        data = batched_error_bars.from_foldlab(setting, data)
     for name, values in score(setting, **data).items():
         np.testing.assert_allclose(values, expected[name], atol=1e-9, err_msg=name)
 
 
 def compare(study, parameters):
+    """Microseconds a replicate, and its ratios to NumPy's time and to the draws'."""
     setting, rng = STUDIES[study].parse(parameters), np.random.Generator(np.random.SFC64(0))
-    name = study.replace("-", "_")
-    rival = batched_error_bars if study == "error-bars" else batched_numpy
-    draw, score = getattr(rival, f"draw_{name}"), getattr(rival, name)
+    draw, score = (getattr(RIVALS[study], prefix + study.replace("-", "_")) for prefix in ("draw_", ""))
     check_same_answers(setting, score)
-    count = int(1 / setting.seconds_per_replicate())
-    ours = seconds_each(partial(foldlab.run, study, replicates=count, jobs=1, progress=False, **parameters), count)
+    count = max(1, round(0.5 / setting.seconds_per_replicate() / setting.batch_size())) * setting.batch_size()
+    ours = seconds_each(partial(foldlab.run, study, replicates=count, jobs=1, progress=False, **dict(setting)), count)
     batches = [batch for batch in BATCHES if batch * ours < SECONDS / 10] or [1]
-    numpy = min(
-        seconds_each(lambda batch=batch: score(setting, **draw(setting, rng, batch)), batch) for batch in batches
-    )
-    loop = getattr(sklearn_loop, name, None)
-    against_loop = f"{seconds_each(partial(loop, setting, rng)) / ours:,.0f}" if loop else ""
-    label = ", ".join(f"{key} {value}" for key, value in parameters.items()) or "default"
-    print(f"| {study} | {label} | {ours * 1e6:,.1f} | {numpy / ours:.1f} | {against_loop} |", flush=True)
+    numpy = min(seconds_each(lambda size=size: score(setting, **draw(setting, rng, size)), size) for size in batches)
+    return ours, numpy / ours, ours / seconds_each(partial(setting.draw, rng), setting.batch_size())
 
 
 if __name__ == "__main__":
-    print("| Study | Setting | µs a replicate | Times batched NumPy | Times a scikit-learn loop |\n" + "|---" * 5 + "|")
+    print("| Study | Default | Small | Large | Random | Random |\n" + "|---" * 6 + "|")
     with threadpool_limits(1):
-        for study, settings in SETTINGS.items():
-            for parameters in settings:
-                compare(study, parameters)
+        defaults = {}
+        for study, model in [*((name, {}) for name in RIVALS), ("error-bars", {"model": "ols", "n": 100})]:
+            sizes = settings_of(study, 0 if model else 2).values()
+            found = [compare(study, model | one) for one in sizes]
+            defaults.setdefault(study, found[0][0])
+            cells = [f"{ours * 1e6:,.1f} / {numpy:.1f} / {draws:.1f}" for ours, numpy, draws in found]
+            print(f"| {study}{', ols' * bool(model)} | {' | '.join(cells)} |", flush=True)
+        for study in ("risk-estimates", "nested-cv"):
+            loop = partial(getattr(sklearn_loop, study.replace("-", "_")), STUDIES[study](), np.random.default_rng(0))
+            print(f"\n{study}: {seconds_each(loop) / defaults[study]:,.0f} times a scikit-learn loop")

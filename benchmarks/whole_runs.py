@@ -1,10 +1,11 @@
-"""Time whole commands, with their peak memory. Needs Linux and two cores."""
+"""Time whole commands, with the peak memory of all their processes together. Needs Linux and two cores."""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import foldlab
@@ -12,17 +13,33 @@ import foldlab
 RUN_ALL = Path(__file__).resolve().parent.parent / "run_all.py"
 
 
-def command(line, compile_anew=False):
-    """Seconds and peak megabytes, in an empty folder."""
-    with tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | ({"NUMBA_CACHE_DIR": folder} if compile_anew else {})
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        start = time.perf_counter()
-        process = subprocess.Popen([sys.executable, RUN_ALL, *line.split()], cwd=folder, env=environment, **quiet)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
+def megabytes(pid):
+    """Resident memory of a process and its children; what they share counts for each."""
+    with suppress(OSError):
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        children = [one for file in Path(f"/proc/{pid}/task").glob("*/children") for one in file.read_text().split()]
+        return pages * os.sysconf("SC_PAGE_SIZE") / 1e6 + sum(map(megabytes, children))
+    return 0
+
+
+def command(line, folder=None, compile_anew=False):
+    """Seconds and peak megabytes, by default in an empty folder."""
+    with tempfile.TemporaryDirectory() as empty:
+        environment = os.environ | ({"NUMBA_CACHE_DIR": empty} if compile_anew else {})
+        options = {
+            "stdout": subprocess.DEVNULL,
+            "stderr": subprocess.DEVNULL,
+            "env": environment,
+            "cwd": folder or empty,
+        }
+        start, peak = time.perf_counter(), 0
+        process = subprocess.Popen([sys.executable, RUN_ALL, *line.split()], **options)
+        while process.poll() is None:
+            peak = max(peak, megabytes(process.pid))
+            time.sleep(0.02)
+        if process.returncode:
             sys.exit(f"run_all.py {line} failed")
-        return time.perf_counter() - start, usage.ru_maxrss / 1024
+        return time.perf_counter() - start, peak
 
 
 def api(study, **options):
@@ -31,27 +48,30 @@ def api(study, **options):
         foldlab.run(study, progress=False, **options)
         return time.perf_counter() - start
 
-    return min(once() for _ in range(3))
+    return min(once() for _ in range(2))
 
 
-def row(what, result):
-    print(f"| {what} | {result} |", flush=True)
+def row(what, measured):
+    print(f"| {what} | {measured[0]:.1f} s, {measured[1]:,.0f} MB |", flush=True)
 
 
 if __name__ == "__main__":
     print("| What | Result |\n|---|---|")
-    row("Reference run, compilation included", "{:.1f} s, {:.0f} MB".format(*command("", compile_anew=True)))
-    for line in ("--help", "list", "--quick", "risk-estimates --replicates 10000"):
-        row(f"`{line}`", "{:.2f} s, {:.0f} MB".format(*min(command(line) for _ in range(3))))
-    for count in (1_000_000, 5_000_000, 10_000_000):
-        row(
-            f"risk-estimates, {count:,} replicates",
-            "{:.1f} s, {:.0f} MB".format(*command(f"risk-estimates --replicates {count}")),
-        )
-    for study, count in (("risk-estimates", 2_000_000), ("nested-cv", 200_000)):
-        one, two = (api(study, replicates=count, jobs=jobs) for jobs in (1, 2))
-        row(f"{study}, two cores against one", f"{one / two:.2f} times as fast")
+    with tempfile.TemporaryDirectory() as folder:
+        row("Reference run, compilation included", command("", folder, compile_anew=True))
+        row("The same with nothing new to compute", command("", folder))
+        row("`export results`", command("export results", folder))
+        row("The same with nothing changed", command("export results", folder))
+    for line in (
+        *("--help", "list", "--quick", "breast-cancer --part scaled-nested"),
+        *(f"{study} --replicates 10000" for study in ("risk-estimates", "nested-cv", "error-bars")),
+        *(f"risk-estimates --replicates {count}" for count in ("1e6", "5e6", "1e7")),
+    ):
+        row(f"`{line}`", command(line))
     shifts = [step / 50 for step in range(100)]
     for each in (10_000, 1000):
         ratio = api("risk-estimates", shift=shifts, replicates=each) / api("risk-estimates", replicates=100 * each)
-        row(f"100 settings of {each:,} replicates against one of {100 * each:,}", f"{ratio:.2f} times as long")
+        print(f"| 100 settings of {each:,} replicates against one of {100 * each:,} | {ratio:.2f} times as long |")
+    for study, count in (("risk-estimates", 1_000_000), ("risk-estimates", 4_000_000), ("nested-cv", 250_000)):
+        one, two = (api(study, replicates=count, jobs=jobs) for jobs in (1, 2))
+        print(f"| Two cores against one, {count:,} of {study} | {one / two:.2f} times as fast |", flush=True)

@@ -27,6 +27,12 @@ def test_the_first_replicates_do_not_depend_on_the_total(study):
     assert not run(study, replicates=777, seed=1).values().equals(long[:777])
 
 
+def test_processes_give_the_digits_of_threads(monkeypatch):
+    threads = run("nested-cv", jobs=2, replicates=7000).rows()
+    monkeypatch.setattr("foldlab.workers.FEWEST_FOR_PROCESSES", 1)
+    assert run("nested-cv", jobs=2, replicates=7000).rows() == threads
+
+
 def test_blocks_do_not_repeat_each_other():
     assert run("risk-estimates", replicates=70_000).values()["truth"].is_unique
 

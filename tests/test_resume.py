@@ -37,6 +37,16 @@ def test_a_stopped_run_goes_on_from_its_last_block(unbroken, name, status):
 
 
 @posix
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
+def test_worker_processes_end_with_their_parent(name, status):
+    line = "risk-estimates --replicates 1e7 --jobs 2 --out out"
+    process = start(line, start_new_session=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    wait_until(lambda: len(saved_blocks("out")) >= 6, process)
+    (os.killpg if name == "SIGINT" else os.kill)(process.pid, getattr(signal, name))  # a terminal signals the group
+    finish(process, status)  # it returns once every process has closed the pipes
+
+
+@posix
 def test_a_full_disk_loses_nothing(unbroken):
     import resource
 

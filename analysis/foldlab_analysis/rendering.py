@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from foldlab.fingerprint import fingerprint
 from foldlab.store import write_whole
+from foldlab.workers import process_backend
 from foldlab_analysis.manifest import code_identity
 from foldlab_analysis.plots import Plot, saved
 
@@ -31,7 +32,7 @@ class Rendered(NamedTuple):
 
 def render_all(orders: Sequence[Order], cache: Path, jobs: int | None) -> list[Rendered]:
     """`cache` keeps each drawing under a digest of its data and of the code that drew it."""
-    from joblib import Parallel, delayed
+    from joblib import Parallel, cpu_count, delayed, parallel_config
 
     identity = json.dumps(code_identity())
     keys = [
@@ -40,10 +41,11 @@ def render_all(orders: Sequence[Order], cache: Path, jobs: int | None) -> list[R
     paths = [cache / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.zip" for key in keys]
     found = dict(zip(paths, map(_load, paths), strict=True))
     missing = {path: order for path, order in zip(paths, orders, strict=True) if not found[path]}
-    workers = Parallel((jobs or -1) if len(missing) >= FEWEST_FOR_WORKERS else 1, return_as="generator", batch_size=1)
-    for path, drawn in zip(missing, workers(map(delayed(render), missing.values())), strict=True):
-        _save(path, drawn)
-        found[path] = drawn
+    with parallel_config(**process_backend((jobs or cpu_count()) if len(missing) >= FEWEST_FOR_WORKERS else 1)):
+        drawings = Parallel(return_as="generator", batch_size=1)(map(delayed(render), missing.values()))
+        for path, drawn in zip(missing, drawings, strict=True):
+            _save(path, drawn)
+            found[path] = drawn
     return [drawn for path in paths if (drawn := found[path])]
 
 

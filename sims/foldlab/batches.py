@@ -1,4 +1,8 @@
-"""How many replicates to draw at once."""
+"""How many replicates to draw at once, and the memory for them."""
+
+from functools import cache
+
+import numpy as np
 
 CACHED_CELLS = 400_000  # about what a core's cache serves at full speed
 SHORT_LOOP_CELLS = 2_000_000  # a loop over few replicates costs more than leaving the cache
@@ -13,3 +17,12 @@ def lanes_for(cells: int) -> int:
     fitting = [size for size in (1000, 500, 200) if size * cells <= CACHED_CELLS]
     fitting += [size for size in (128, 64, 32, 16) if size * cells <= SHORT_LOOP_CELLS]
     return max(fitting, default=min(8, max(1, MOST_CELLS // cells)))
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Stop glibc from returning each batch's arrays to the system, which costs a quarter of the time in page faults.
+
+    It keeps up to twice the largest block that it has seen freed, if that is under 32 MB.
+    """
+    np.empty(30_000_000, np.uint8)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from foldlab import measures
 from foldlab.arrays import Data, Values
+from foldlab.batches import keep_freed_memory
 from foldlab.blocks import generator
 from foldlab.errors import RunError
 from foldlab.histograms import histogram
@@ -71,6 +72,7 @@ class Simulation(Computation):
 
     def compute(self, seed: int, number: int, size: int) -> Values:
         """Score whole batches and cut off the excess, so that a replicate never depends on the total."""
+        keep_freed_memory()
         batch = self.batch_size()
         batches = -(-size // batch)
         # `map` lets go of one batch's data before it draws the next.

@@ -1,5 +1,9 @@
 """Where blocks are computed: local threads, local processes or a Dask cluster, all through joblib."""
 
+import os
+import signal
+import threading
+import time
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -13,12 +17,15 @@ from foldlab.plan import Options
 from foldlab.provenance import engine_digest
 
 CONNECT_SECONDS = 10
+OTHER_CODE = "a worker has another version of foldlab or of a numeric library; install the same on all and restart it"
+FEWEST_FOR_PROCESSES = 100  # blocks; threads start at once, but lose a tenth or more in waiting for the GIL
 
 
-@dataclass(frozen=True)
+@dataclass
 class Workers:
     jobs: int | None = None
     client: Any = None  # a Dask client, if there is a cluster
+    _has_processes: bool = False
 
     @contextmanager
     def computing(self, blocks: Sequence[Block]) -> Iterator[Iterator[Values]]:
@@ -28,18 +35,38 @@ class Workers:
             return
         from joblib import Parallel, cpu_count, delayed, parallel_config
 
-        backend: dict[str, Any] = {"n_jobs": (self.jobs or cpu_count()) if len(blocks) > 1 else 1}
+        jobs = (self.jobs or cpu_count()) if len(blocks) > 1 else 1
+        worth_processes = self._has_processes or len(blocks) >= FEWEST_FOR_PROCESSES
         if self.client:
             backend = {"backend": "dask", "client": self.client, "n_jobs": -1}
-        elif blocks[0].setting.releases_gil:
-            backend["backend"] = "threading"
+        elif jobs == 1 or (blocks[0].setting.releases_gil and not worth_processes):
+            backend = {"backend": "threading", "n_jobs": jobs}
         else:
-            backend |= {"backend": "loky", "inner_max_num_threads": 1}
+            backend, self._has_processes = process_backend(jobs), True
+            if blocks[0].setting.releases_gil:  # compile its kernels here, so that the workers find them on disk
+                blocks[0]._replace(size=1).compute()
         tasks = (delayed(_compute_with_same_code)(block, engine_digest()) for block in blocks)
         with parallel_config(**backend), warnings.catch_warnings():
             warnings.filterwarnings("ignore", r"\d+ tasks", UserWarning)  # cancelled by Ctrl-C or an error
             with closing(Parallel(return_as="generator", batch_size=1)(tasks)) as results:
                 yield results
+
+
+def process_backend(jobs: int) -> dict[str, Any]:
+    """joblib's settings for worker processes. Calls with the same settings share the processes."""
+    return {"backend": "loky", "n_jobs": jobs, "inner_max_num_threads": 1, "initializer": _follow_parent}
+
+
+def _follow_parent() -> None:
+    """A worker leaves Ctrl-C to its parent, and does not outlive it."""
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()
 
 
 @contextmanager
@@ -73,9 +100,6 @@ def _connect(stack: ExitStack, address: str) -> Any:
     if set(digests.values()) != {engine_digest()}:
         raise refusal("cluster", address, OTHER_CODE)
     return client
-
-
-OTHER_CODE = "a worker has another version of foldlab or of a numeric library; install the same on all and restart it"
 
 
 def _compute_with_same_code(block: Block, digest: str) -> Values:

@@ -35,7 +35,8 @@ def _plots(result: Result) -> Iterator[Plot]:
         series.setdefault(name, {}).update({method: own["mean"] for method, own in finding.summary.items()})
     caption = (
         "The post feeds raw features to its models; see how far scaling them moves each score. SVC is a support "
-        "vector classifier, with a linear or a radial (RBF) kernel. A bar reaches two standard errors each way: between runs, "
+        "vector classifier, with a linear or a radial (RBF) kernel. "
+        "A bar reaches two standard errors each way: between runs, "
         f"or binomial ones for a single run. {CREDIT}"
     )
     yield Plot(

@@ -12,6 +12,7 @@ Ints = NDArray[np.int32]
 Keys = NDArray[np.uint64]
 
 KEYS_AT_ONCE = 80_000  # 640 kB, so that they are still in cache for the sort and the scan
+FEWEST_TO_PARTITION = 200  # shorter rows are sorted whole in less time
 WORD = 32  # bits in the integers that the scan works on
 STRIDE = 4  # neighbours counted while a query's tallies stay in registers
 
@@ -36,6 +37,7 @@ def count_errors(voters: Points, queries: Points, candidates: int) -> Ints:
     row_mask = np.uint64(2 ** (rows - 1).bit_length() - 1)
     queries_at_once = min(queries.y.shape[1], max(128, KEYS_AT_ONCE // rows))
     replicates_at_once = max(1, KEYS_AT_ONCE // (queries_at_once * rows))
+    reaches = _reaches(voters.labels[0], folds, candidates)
     for first_query in range(0, queries.y.shape[1], queries_at_once):
         some = slice(first_query, first_query + queries_at_once)
         query_x, query_y, own = map(
@@ -45,9 +47,23 @@ def count_errors(voters: Points, queries: Points, candidates: int) -> Ints:
             part = slice(first, first + replicates_at_once)
             keys = np.matmul(*_distance_factors(query_x[part], voters.x[part])).view(np.uint64)
             _tag_with_rows(keys, row_mask)
-            keys.sort()  # vectorised in NumPy; an argsort or Numba's sort is several times slower
-            _scan(keys, row_mask, voters.y[part], voters.labels[part], query_y[part], own[part], errors[part])
+            for reach in reaches:
+                if reach < rows:
+                    keys.partition(reach)
+                keys[..., :reach].sort()  # vectorised in NumPy; an argsort or Numba's sort is several times slower
+                found = np.zeros_like(errors[part])
+                if _scan(keys, reach, row_mask, voters.y[part], voters.labels[part], query_y[part], own[part], found):
+                    break
+            errors[part] += found
     return errors
+
+
+def _reaches(labels: Ints, folds: int, candidates: int) -> list[int]:
+    """How many neighbours to put in order: first a number that the largest k hardly ever passes, then all."""
+    rows = labels.shape[1]
+    voting = (labels != -2).mean(axis=1).min() * (1 - 1 / max(folds, 2))
+    likely = int(3 * candidates / voting) + 32
+    return [likely, rows] if max(2 * likely, FEWEST_TO_PARTITION) < rows else [rows]
 
 
 @kernel
@@ -83,8 +99,13 @@ def _tag_with_rows(keys: Keys, row_mask: np.uint64) -> None:
 
 
 @kernel
-def _scan(keys: Keys, row_mask: np.uint64, y: Ints, labels: Ints, query_y: Ints, own: Ints, errors: Ints) -> None:
-    """Add the queries' lost votes to `errors`, for as many splits and candidates at a time as fill a word."""
+def _scan(
+    keys: Keys, reach: int, row_mask: np.uint64, y: Ints, labels: Ints, query_y: Ints, own: Ints, errors: Ints
+) -> bool:
+    """Add the queries' lost votes to `errors`, for as many splits and candidates at a time as fill a word.
+
+    Return false if some vote needs more than the first `reach` neighbours.
+    """
     replicates, splits, folds, candidates = errors.shape
     # A row's class and its labels in a group of splits share a word, so that one look-up fetches them all.
     width = 1
@@ -103,20 +124,31 @@ def _scan(keys: Keys, row_mask: np.uint64, y: Ints, labels: Ints, query_y: Ints,
             fold_of = own[r, first_split : first_split + members]
             for first in range(0, candidates, WORD):
                 wanted = min(WORD, candidates - first)
-                lost = _lost_votes(keys[r], row_mask, packed, width, query_y[r], fold_of, first, wanted)
+                lost, decided = _lost_votes(keys[r], reach, row_mask, packed, width, query_y[r], fold_of, first, wanted)
+                if not decided:
+                    return False
                 for s in range(members):
                     for query in range(lost.shape[1]):
                         fold, bits = fold_of[s, query], lost[s, query]
                         if fold >= 0:
                             for c in range(wanted):
                                 errors[r, first_split + s, fold, np.uint64(first + c)] += (bits >> c) & 1
+    return True
 
 
 @kernel
 def _lost_votes(
-    keys: Keys, row_mask: np.uint64, packed: Ints, width: int, y: Ints, fold_of: Ints, first: int, wanted: int
-) -> Ints:
-    """For each split and query, a word whose bit c says that candidate `first + c` is wrong.
+    keys: Keys,
+    reach: int,
+    row_mask: np.uint64,
+    packed: Ints,
+    width: int,
+    y: Ints,
+    fold_of: Ints,
+    first: int,
+    wanted: int,
+) -> tuple[Ints, bool]:
+    """For each split and query, a word whose bit c says that candidate `first + c` is wrong; and if all are decided.
 
     The vote of 2c + 1 neighbours is lost just when the wrong class is the first to reach c + 1
     votes. All queries walk outwards together; the casts keep the vector lanes 32 bits wide.
@@ -130,11 +162,16 @@ def _lost_votes(
         for query in range(queries):
             right[s, query] = wrong[s, query] = -first if fold_of[s, query] >= 0 else wanted
             lost[s, query] = 0
-    for place in range(0, packed.size, STRIDE):
-        for step in range(STRIDE):
+    for place in range(0, reach, STRIDE):
+        if place + STRIDE <= reach:
             for query in range(queries):
-                inside = place + step < packed.size
-                neighbours[step, query] = packed[keys[query, place + step] & row_mask] ^ y[query] if inside else 0
+                for step in range(STRIDE):
+                    neighbours[step, query] = packed[keys[query, np.uint64(place + step)] & row_mask] ^ y[query]
+        else:  # the last few, and then rows that do not vote
+            for query in range(queries):
+                for step in range(STRIDE):
+                    row = keys[query, min(place + step, reach - 1)] & row_mask
+                    neighbours[step, query] = packed[row] ^ y[query] if place + step < reach else 0
         undecided = np.int32(0)
         for s in range(splits):
             offset = 1 + s * width
@@ -153,5 +190,5 @@ def _lost_votes(
                 right[s, query], wrong[s, query], lost[s, query] = for_right, for_wrong, bits
                 undecided = np.int32(undecided | (max(for_right, for_wrong) < np.int32(wanted)))
         if not undecided:
-            break
-    return lost
+            return lost, True
+    return lost, False

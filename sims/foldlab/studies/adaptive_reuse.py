@@ -29,7 +29,6 @@ class AdaptiveReuse(Simulation):
     headline = ("train", "holdout", "fresh")
     default_replicates = 500
     default_sweep: ClassVar[Grid] = {"k": [10, 20, 50, 100, 200, 500], "real": [0, 20]}
-    releases_gil = True
 
     n: int = Field(10_000, ge=2, le=1_000_000, description="rows in each set")
     d: int = Field(10_000, ge=1, le=1_000_000, description="features")
