@@ -14,6 +14,7 @@ import yaml
 from foldlab.measures import Estimate
 from foldlab_analysis import rendering
 from foldlab_analysis.kit import latex
+from foldlab_analysis.kit.numbers import named_numbers
 from foldlab_analysis.rounding import rounded
 from foldlab_analysis.saved import load_run
 from foldlab_analysis.sentences import sentence
@@ -37,7 +38,8 @@ def compile_latex(body):
 
 
 def document(body):
-    return rf"\documentclass{{article}}\usepackage{{booktabs,longtable}}\begin{{document}}{body}\end{{document}}"
+    packages = r"\usepackage{booktabs,graphicx,longtable}\usepackage[margin=2cm]{geometry}"
+    return rf"\documentclass{{article}}{packages}\begin{{document}}{body}\end{{document}}"
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +81,7 @@ def test_a_saved_run_reads_back_as_it_was(cli):
 def test_every_figure_has_two_sizes_three_formats_a_caption_and_alt_text(kit):
     captions = list(csv.DictReader((kit / "figures/captions.csv").read_text(encoding="utf-8").splitlines()))
     assert len(captions) == len(list((ROOT / "results").rglob("*.svg")))
-    assert all(row["caption"] and re.search("Across|Panels", row["alt"]) for row in captions)
+    assert all(row["caption"] and re.search("Across|Categories", row["alt"]) for row in captions)
     expected = {
         f"{size}/{row['figure']}.{suffix}"
         for row in captions
@@ -99,6 +101,13 @@ def test_named_numbers_are_the_summarys(kit):
             kit / "numbers.tex"
         ).read_text(encoding="utf-8")
     assert re.search(r"version \S+, seed 0 .*nested-cv, up to 200,000 replicates", variables["foldlab-citation"])
+
+
+def test_a_settings_name_does_not_depend_on_what_else_was_run():
+    alone, swept = (named_numbers([run("test-error-bar", accuracy=0.6, **more)]) for more in ({}, {"m": [50, 500]}))
+    name = "test-error-bar_wald_coverage"
+    assert alone[name] == alone[f"{name}_accuracy-0p6"] == swept[f"{name}_accuracy-0p6"]
+    assert swept[f"{name}_accuracy-0p6_m-500"] == alone[name] != swept[f"{name}_accuracy-0p6_m-50"]
 
 
 def test_exporting_is_repeatable_and_draws_only_what_changed(cli, monkeypatch):
@@ -159,6 +168,7 @@ def test_a_kit_never_goes_into_a_run(cli):
         ("group-splits", {}, {"group_effect": 0}, "recognises"),
         ("time-splits", {}, {"drift": 0}, "future"),
         ("test-reuse", {}, {"models": 1}, "lucky"),
+        ("paired-comparison", {"agreement": 0.9}, {"agreement": 0.74}, "helps"),
         ("empty-fold", {}, {"positives": 2}, "helps"),
     ],
 )
@@ -187,6 +197,7 @@ def test_the_handout_and_every_table_compile(kit):
     assert compile_latex((ROOT / "docs/handout.tex").read_text(encoding="utf-8"))[0] == 0
     tables = "".join(rf"\input{{{path.as_posix()}}}\par " for path in sorted(Path("kit/tables").glob("*.tex")))
     assert compile_latex(document(tables + r"\nocite{*}\bibliographystyle{plain}\bibliography{kit/references}"))[0] == 0
+    assert "Overfull \\hbox" not in Path("test.log").read_text(errors="replace")
     assert subprocess.run(["bibtex", "test"], capture_output=True).returncode == 0
 
 

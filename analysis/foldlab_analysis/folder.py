@@ -35,9 +35,10 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 def read_verified(folder: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
     """A finished folder's manifest and outputs, each of which must be as it was written."""
     manifest, files = read_manifest(folder), {}
-    if not manifest or "unfinished" in manifest:
-        fault = "says that the run is unfinished" if manifest else "is missing, so this is no finished run"
-        raise InputError(f"{folder / MANIFEST} {fault}; run its command again.")
+    if not manifest:
+        raise InputError(f"{folder / MANIFEST} is missing; give the folder that a finished run printed last.")
+    if "unfinished" in manifest:
+        raise InputError(f"{folder / MANIFEST} says that the run is unfinished; run its command again.")
     for path, digest in manifest["outputs"].items():
         if not (folder / path).is_file():
             raise InputError(f"{folder / path} is missing; run the command of {MANIFEST} again.")

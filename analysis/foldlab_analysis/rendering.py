@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import re
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -58,10 +59,12 @@ def _alt_text(title: str, figure: Figure) -> str:
     def listed(texts: Sequence[str]) -> str:
         return "; ".join(dict.fromkeys(" ".join(text.split()) for text in texts if text))
 
+    ticks = [label for axes in figure.axes for label in (*axes.get_xticklabels(), *axes.get_yticklabels())]
     parts = {
         "Panels": listed([axes.get_title(side) for axes in figure.axes for side in ("left", "center")]),
         "Across": listed([axes.get_xlabel() for axes in figure.axes]),
         "Upwards": listed([figure.get_supylabel(), *(axes.get_ylabel() for axes in figure.axes)]),
+        "Categories": listed([label.get_text() for label in ticks if re.search("[a-z]{2}", label.get_text())]),
         "Shown": listed([text.get_text() for legend in figure.legends for text in legend.get_texts()]),
     }
     return " ".join([f"Chart: {title}.", *(f"{name}: {text}." for name, text in parts.items() if text)])

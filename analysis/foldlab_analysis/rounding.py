@@ -15,7 +15,7 @@ def rounded(estimate: Estimate) -> str:
 def rounded_parts(estimate: Estimate) -> tuple[str, str]:
     """An exact value to six digits; a simulated one to its error's first digit, or the second after a leading 1."""
     value, mcse, replicates = estimate
-    if not replicates or mcse == 0:
+    if not replicates or mcse <= 1e-12 * abs(value):  # so small an error is rounding
         return _exact(value), "0"
     mantissa, _, exponent = f"{mcse:.1e}".partition("e")
     decimals = -int(exponent) + mantissa.startswith("1")

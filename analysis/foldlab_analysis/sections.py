@@ -1,10 +1,10 @@
 """A result's tables and figures."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, count
 
-from foldlab import Result
+from foldlab import Result, Simulation, Study
 from foldlab.parameters import describe, show
 from foldlab.plan import Request
 from foldlab_analysis.plots import Plot
@@ -27,27 +27,49 @@ def tables_of(result: Result, request: Request) -> list[Table]:
     return [*(table for table in tables if table.rows), *own]
 
 
+def featured(result: Result) -> Study:
+    """The setting that stands for a study: its view's choice if that was run, or else the first request's last."""
+    wanted = {name: field.default for name, field in result.study.model_fields.items()} | {**view_of(result).featured}
+    return next((one for one in result.findings if dict(one) == wanted), result.requests[0].settings[-1])
+
+
+def departures(study: type[Study], values: Mapping[str, object], also: Container[str] = ()) -> tuple[str, ...]:
+    """For names: the values that are not the study's one default, and those of `also`."""
+    fields = study.model_fields
+    return tuple(
+        f"{name}-{show(value)}"
+        for name, value in values.items()
+        if name in also
+        or name in study.default_sweep
+        or not (fields[name].is_required() or value == fields[name].default)
+    )
+
+
+def free_name(name: str, changes: tuple[str, ...], taken: Container[str]) -> str:
+    """The name; if that is taken, with its setting's departures; and at last with a number."""
+    longer = "_".join([name, *changes])
+    return next(one for one in chain([name, longer], (f"{longer}_{number}" for number in count(2))) if one not in taken)
+
+
 def plots_of(result: Result) -> list[Plot]:
-    """Every figure. One whose name is taken gets its setting's departures from the default, or else a number."""
+    """Every figure, each under a name of its own."""
     plots: dict[str, Plot] = {}
     for plot, changes in _plots(result):
-        numbered = (f"{plot.name}{changes}_{number}" for number in count(2))
-        name = next(name for name in chain([plot.name, plot.name + changes], numbered) if name not in plots)
+        name = free_name(plot.name, changes, plots)
         plots[name] = replace(plot, name=name)
     return list(plots.values())
 
 
-def _plots(result: Result) -> Iterator[tuple[Plot, str]]:
-    view, fields = view_of(result), result.study.model_fields
+def _plots(result: Result) -> Iterator[tuple[Plot, tuple[str, ...]]]:
+    view = view_of(result)
     for request in result.requests:
-        changed = {name: value for name, value in request.fixed.items() if value != fields[name].default}
-        changes = "".join(f"_{name}-{show(value)}" for name, value in changed.items())
+        changes = departures(result.study, request.fixed)
         if view.charts and any(_needs_sweep(request, view, name) for name in request.swept):
             yield from ((plot, changes) for plot in sweep_plots(result, request, view))
         elif not request.swept:
             for plot in view.setting_plots(result.findings[request.settings[0]]):
                 yield replace(plot, caption=f"{plot.caption} Setting: {describe(request.fixed)}."), changes
-    yield from ((plot, "") for plot in view.result_plots(result))
+    yield from ((plot, ()) for plot in view.result_plots(result))
 
 
 def _needs_sweep(request: Request, view: View, name: str) -> bool:
@@ -76,6 +98,8 @@ def _table(result: Result, request: Request, columns: Columns) -> Table:
     counts = sorted({finding.most_replicates() for finding in findings} - {0}) or [0]
     extent = f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"
     basis = f"{extent} replicates, seed {result.seed}; ± is one Monte Carlo standard error." if counts[0] else "Exact."
+    if request.swept and len(counts) > 1 and request.effort.replicates and issubclass(result.study, Simulation):
+        basis += " A setting that another table has too keeps that table's replicates, if they are more."
     setting = f"Setting: {describe(request.fixed)}." if request.fixed else ""
     title = columns.title + (f", by {' and '.join(request.swept)}" if request.swept else "")
     return Table(title, header, rows, " ".join(filter(None, [setting, basis, columns.note, *request.left_out])))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from foldlab.findings import Finding
 from foldlab.measures import Estimate, exact
 from foldlab_analysis.rounding import rounded, short
+from foldlab_analysis.views.breast_cancer import METHODS as BREAST_METHODS
 
 ZERO = exact(0)
 
@@ -82,12 +83,14 @@ def _cv_target(found: Finding) -> str:
 
 
 def _paired_comparison(found: Finding) -> str:
-    paired, separate = found.summary["paired-bootstrap"], found.summary["unpaired"]
-    numbers = (
-        f"the paired bootstrap's power is {rounded(paired['power'])}, and that of separate "
-        f"intervals {rounded(separate['power'])}"
+    paired, unpaired = (found.summary[method]["power"] for method in ("paired-bootstrap", "unpaired-difference"))
+    differ = dict(found.setting)["gap"] > 0
+    shares = f"{rounded(paired)} with the paired bootstrap and {rounded(unpaired)} unpaired"
+    return _lead(
+        differ and _above(paired, unpaired),
+        "Pairing helps",
+        f"the {'power' if differ else 'false-alarm rate'} is {shares}",
     )
-    return _lead(dict(found.setting)["gap"] > 0 and _above(paired["gain_on_unpaired"], ZERO), "Pairing helps", numbers)
 
 
 def _paired_folds(found: Finding) -> str:
@@ -120,15 +123,16 @@ def _group_splits(found: Finding) -> str:
 def _time_splits(found: Finding) -> str:
     random, window, truth = (found.summary[method]["mean"] for method in ("random", "expanding-gap", "truth"))
     numbers = (
-        f"random folds report {rounded(random)} and a window with a gap "
+        f"random folds report {rounded(random)} and forecasts as in use "
         f"{rounded(window)}, for a true risk of {rounded(truth)}"
     )
     return _lead(_above(window, random), "Learning from the future flatters a forecast", numbers)
 
 
 def _breast_cancer(found: Finding) -> str:
-    scores = ", ".join(f"{method} {rounded(own['mean'])}" for method, own in found.summary.items())
-    return f"On the data of Wolberg, Mangasarian, Street and Street, the accuracy is: {scores}."
+    scores = "; ".join(f"{BREAST_METHODS[method]} {rounded(own['mean'])}" for method, own in found.summary.items())
+    features = "scaled inside the folds" if dict(found.setting)["part"].startswith("scaled") else "unscaled"
+    return f"On the data of Wolberg, Mangasarian, Street and Street, {features}, the accuracy is: {scores}."
 
 
 def _grid_refinement(found: Finding) -> str:

@@ -18,6 +18,7 @@ from foldlab_analysis.plots import GREY, INK, LINES, Plot, characters_across, dr
 from foldlab_analysis.rounding import rounded
 from foldlab_analysis.view import Chart, View
 
+EXACT_ZERO = 1e-12  # below this a value is rounding, and has no place on a log scale
 MAX_PANELS = 4
 MAX_FIGURES = 12
 MAX_MARKED_POINTS = 25
@@ -68,7 +69,7 @@ def scale_x(axes: Axes, values: Sequence[Any], characters: float) -> None:
         )
         places = ordered
     longest = max(len(show(one)) for one in ordered.tolist())
-    if ordered.size > 1 and characters * np.diff(places).min() > 1.1 * (longest + 0.5) * np.ptp(places):
+    if ordered.size > 1 and characters * np.diff(places).min() > 1.25 * (longest + 0.5) * np.ptp(places):
         axes.set_xticks(ordered)
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.10g}"))
 
@@ -131,7 +132,7 @@ def _draw(figure: Figure, view: View, x: str, panels: Panels) -> None:
         row[0].set_ylabel(textwrap.fill(chart.label, 16 if len(grid) > 1 else 40))
         high = max(axes.dataLim.intervaly.max() for axes in row)
         low = min(axes.dataLim.intervaly.min() for axes in row)
-        if chart.log and low > 0 and high > 12 * low:
+        if chart.log and low > EXACT_ZERO and high > 12 * low:
             log_y(row[0], np.log10(high / low))
     scale_x(grid[0, 0], _places([finding for own in panels.values() for finding in own], x), across)
     legend_below(figure, *grid.flat)

@@ -45,7 +45,11 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def _as_data(cell: object) -> object:
     """A leading quote keeps a spreadsheet from running text as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and re.match(r"(?!-[\d.]+(e[-+]?\d+)?$)[-=+@\t\r]", cell) else cell
+    return (
+        f"'{cell}"
+        if isinstance(cell, str) and re.match(r"(?!-[\d.]+(e-?\d+)?( ± [\d.]+(e-?\d+)?)?$)[-=+@\t\r]", cell)
+        else cell
+    )
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[list[str]]:

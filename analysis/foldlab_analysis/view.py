@@ -40,6 +40,7 @@ class View:
     hint: str = ""  # what to look for in a sweep; it must hold at any setting
     setting_plots: Callable[[Finding], Iterable[Plot]] = lambda finding: ()
     result_plots: Callable[[Result], Iterable[Plot]] = lambda result: ()
+    featured: Mapping[str, object] = field(default_factory=dict)  # the setting to quote, if not the default
     one_scale: bool = False  # whether the charts share their y axis
     setting_tables: Callable[[Finding], Iterable[Table]] = lambda finding: ()
     no_sweep_over: Sequence[str] = ()  # parameters that `result_plots` shows, if only their defaults are swept

@@ -11,7 +11,7 @@ SPECIAL = {
     **{"<": r"\textless{}", ">": r"\textgreater{}", '"': "''", "`": "{`}"},
     **{"±": r"\ensuremath{\pm}", "×": r"\ensuremath{\times}", "−": r"\ensuremath{-}", "–": "--"},
 }
-LONG_CELL, MANY_ROWS = 45, 40
+LONG_CELL, MANY_ROWS = 60, 40
 
 
 def escape(text: str) -> str:
@@ -20,12 +20,23 @@ def escape(text: str) -> str:
 
 
 def table(source: Table) -> str:
-    """A booktabs table and its note. One with many rows is a longtable, and long text wraps."""
-    long = [max(map(len, column)) > LONG_CELL for column in zip(source.header, *source.rows, strict=True)]
-    columns = "".join(rf"p{{{0.5 / sum(long):.2f}\linewidth}}" if wraps else "l" for wraps in long)
-    kind = "longtable" if len(source.rows) > MANY_ROWS else "tabular"
+    """A booktabs table that fits the line, and its note. A long one wraps its text and breaks over pages."""
+    lengths = [max(map(len, column)) for column in zip(*source.rows, strict=True)]
     header, *rows = (" & ".join(map(escape, row)) + r" \\" for row in (source.header, *source.rows))
-    lines = [rf"\begin{{{kind}}}{{{columns}}}", r"\toprule", header, r"\midrule"]
-    lines += [*([r"\endhead"] if kind == "longtable" else []), *rows, r"\bottomrule", rf"\end{{{kind}}}"]
-    lines += [rf"\par\smallskip{{\footnotesize {escape(note)}\par}}" for note in source.note.splitlines()]
-    return "\n".join(lines) + "\n"
+    top = [r"\toprule", header, r"\midrule"]
+    if len(rows) > MANY_ROWS or max(lengths) > LONG_CELL:
+        words = (max(map(len, one.split() or [""])) for one in source.header)
+        widths = [min(max(length, word), LONG_CELL // 2) + 2 for length, word in zip(lengths, words, strict=True)]
+        columns = "".join(rf"p{{\dimexpr{0.99 * one / sum(widths):.3f}\linewidth-2\tabcolsep}}" for one in widths)
+        body = [
+            rf"\footnotesize\begin{{longtable}}{{{columns}}}",
+            *top,
+            r"\endhead",
+            *rows,
+            r"\bottomrule\end{longtable}",
+        ]
+    else:
+        body = [rf"\small\sbox0{{\begin{{tabular}}{{{'l' * len(lengths)}}}", *top, *rows, r"\bottomrule\end{tabular}}"]
+        body.append(r"\noindent\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi")
+    notes = [rf"\par\smallskip\noindent\footnotesize {escape(note)}" for note in source.note.splitlines()]
+    return "\n".join([r"\par{\sloppy\setlength\tabcolsep{4pt}", *body, *notes, r"\par}", ""])

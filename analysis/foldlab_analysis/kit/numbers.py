@@ -6,10 +6,9 @@ from collections.abc import Iterable
 
 from foldlab import Result
 from foldlab.measures import Estimate
-from foldlab.parameters import show
 from foldlab_analysis.kit.latex import escape
 from foldlab_analysis.rounding import rounded, rounded_parts
-from foldlab_analysis.sections import view_of
+from foldlab_analysis.sections import departures, featured, view_of
 
 MACROS = r"""% \foldlab{NAME} is a value, \foldlaberror{NAME} its Monte Carlo error, and \foldlabpm{NAME} both.
 \makeatletter
@@ -25,18 +24,21 @@ MACROS = r"""% \foldlab{NAME} is a value, \foldlaberror{NAME} its Monte Carlo er
 
 
 def named_numbers(results: Iterable[Result]) -> dict[str, Estimate]:
-    """study_method_measure, then each parameter that is swept or differs from the study's first setting."""
+    """study_method_measure for the featured setting; and for every setting, that with its departures."""
     numbers = {}
     for result in results:
-        first, view = result.requests[0].fixed, view_of(result)
-        in_sweeps = {*result.study.headline, *(view.tables[0].measures if view.tables else ())}
-        for request in result.requests:
-            for setting in request.settings:
-                own = [(name, value) for name, value in setting if name in request.swept or value != first.get(name)]
-                suffix = [f"{name}-{show(value)}" for name, value in own]
-                for method, measures in result.findings[setting].summary.items():
-                    for measure in measures.keys() & in_sweeps if request.swept else measures:
-                        numbers[_name(result.study.name, method, measure, *suffix)] = measures[measure]
+        study, view = result.study, view_of(result)
+        in_sweeps = {*study.headline, *(view.tables[0].measures if view.tables else ())}
+        wanted = [
+            (setting, suffix, bool(request.swept))
+            for request in result.requests
+            for setting in request.settings
+            for suffix in {departures(study, dict(setting), also) for also in ((), request.swept)}
+        ]
+        for setting, suffix, swept in [*wanted, (featured(result), (), False)]:
+            for method, measures in result.findings[setting].summary.items():
+                for measure in measures.keys() & in_sweeps if swept else measures:
+                    numbers[_name(study.name, method, measure, *suffix)] = measures[measure]
     return dict(sorted(numbers.items()))
 
 

@@ -19,7 +19,7 @@ from foldlab_analysis.plots import Plot
 from foldlab_analysis.rendering import Rendered
 from foldlab_analysis.rounding import rounded
 from foldlab_analysis.saved import SavedRun
-from foldlab_analysis.sections import tables_of, view_of
+from foldlab_analysis.sections import featured, tables_of, view_of
 from foldlab_analysis.sentences import sentence
 
 LEADING = ("nested-cv", "risk-estimates", "error-bars", "feature-selection", "group-splits", "selection-remedies")
@@ -51,9 +51,7 @@ def command_of(request: Request, origin: Mapping[str, Any]) -> str:
 
 
 def _study(result: Result, origin: Mapping[str, Any], figures: Sequence[tuple[Plot, Rendered]]) -> dict[str, Any]:
-    first = result.requests[0]
-    plain = result.study.parse({}) if result.study.name in STUDIES else None
-    shown = plain if plain in first.settings else first.settings[-1]
+    shown = featured(result)
     return {
         "question": result.study.question,
         "finding": sentence(result.findings[shown]),

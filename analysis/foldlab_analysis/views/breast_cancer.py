@@ -70,5 +70,6 @@ VIEW = View(
         )
     ],
     charts=[],
+    featured={"part": "scaled-models"},
     result_plots=_plots,
 )

@@ -74,6 +74,7 @@ VIEW = View(
             log=True,
         )
     ],
+    featured={"degree": 9},
     hint="Two curves that meet well above the noise mean underfitting; a wide gap between them means overfitting.",
     result_plots=_u_shape,
     sweep_names={"n": "learning-curves"},

@@ -21,5 +21,6 @@ VIEW = View(
         Chart("Size of the error", {"mean naive bar": ("kfold", "naive_se"), "real spread": ("kfold", "spread")}),
         Chart("Coverage", {"coverage of the naive interval": ("kfold", "coverage")}, promised_level),
     ],
+    featured={"repeats": 20},
     hint="Repeats remove only the noise of the split, while the naive bar counts each repeat as new data.",
 )

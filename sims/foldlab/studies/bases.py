@@ -1,16 +1,19 @@
 """Parameters and checks that several studies share."""
 
 import math
-from typing import Annotated, Literal
+from abc import abstractmethod
+from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import Field
 
 from foldlab import splits
-from foldlab.arrays import Ints
+from foldlab.arrays import Data, Ints
 from foldlab.batches import lanes_for
 from foldlab.errors import refusal
 from foldlab.learners import Centroid, Learner, LeastSquares
 from foldlab.populations import TwoGaussians
+from foldlab.resampling import labels_by_row
 from foldlab.simulation import Simulation
 
 MAX_CELLS = 5_000_000  # for each array that one replicate needs
@@ -52,10 +55,31 @@ def centroid_learner(n: int, d: int, shift: float, balance: float = 0.5) -> Cent
     return Centroid(TwoGaussians(d, shift), (n - positives, positives))
 
 
-class CentroidStudy(Simulation):
-    """Nearest centroid on two Gaussians, under stratified folds."""
+class LearnerStudy(Simulation):
+    """A learner with a known risk, under stratified folds."""
 
     releases_gil = True
+
+    @abstractmethod
+    def learner(self) -> Learner: ...
+
+    def fold_labels(self) -> Ints:
+        return splits.stratified_folds(self.learner().strata, dict(self)["folds"])
+
+    def draw_partitioned(self, rng: np.random.Generator, partitions: int) -> dict[str, Any]:
+        """A batch of datasets, each with its own random orders for the fold labels to cut."""
+        learner, count = self.learner(), self.batch_size()
+        table = learner.draw(rng, count)
+        return {"table": table, "orders": splits.stratified_samples(rng, learner.strata, None, partitions, count)}
+
+    def pick(self, data: Data, index: int) -> dict[str, Any]:
+        labels = self.fold_labels()
+        folds = labels_by_row(data["orders"][:, index], labels) if "orders" in data else labels
+        return self.learner().unpack(data["table"][..., index]) | {"folds": folds}
+
+
+class CentroidStudy(LearnerStudy):
+    """Nearest centroid on two Gaussians."""
 
     n: Rows = 40
     d: Features = 20
@@ -76,14 +100,9 @@ class CentroidStudy(Simulation):
     def learner(self) -> Centroid:
         return centroid_learner(self.n, self.d, self.shift, self.balance)
 
-    def fold_labels(self) -> Ints:
-        return splits.stratified_folds(self.learner().strata, self.folds)
 
-
-class ModelStudy(Simulation):
+class ModelStudy(LearnerStudy):
     """Nearest centroid on two equal classes, or least squares, which ignores `shift`."""
-
-    releases_gil = True
 
     model: Model = "centroid"
     n: Rows = 40
@@ -106,9 +125,6 @@ class ModelStudy(Simulation):
 
     def learner(self) -> Learner:
         return LeastSquares(self.n, self.d) if self.model == "ols" else centroid_learner(self.n, self.d, self.shift)
-
-    def fold_labels(self) -> Ints:
-        return splits.stratified_folds(self.learner().strata, self.folds)
 
     def step(self) -> float:
         """How far one misclassified row moves a score; squared losses have no such step."""

@@ -41,9 +41,6 @@ class CVTarget(ModelStudy):
     def draw(self, rng: np.random.Generator) -> Data:
         return {"table": self.learner().draw(rng, self.batch_size())}
 
-    def pick(self, data: Data, index: int) -> dict[str, Any]:
-        return self.learner().unpack(data["table"][..., index]) | {"folds": self.fold_labels()}
-
     def score(self, data: Data) -> dict[str, Floats]:
         learner, fits = self.learner(), splits.fits_of(self.fold_labels())
         totals = learner.totals(data["table"], learner.strata)

@@ -9,7 +9,7 @@ from foldlab.arrays import Data, Floats, Ints, Values
 from foldlab.batches import lanes_for
 from foldlab.errors import refusal
 from foldlab.measures import exact
-from foldlab.resampling import Resampler, labels_by_row
+from foldlab.resampling import Resampler
 from foldlab.studies.bases import Level, ModelStudy, Repeats, check_cells
 from foldlab.study import Summary
 
@@ -57,13 +57,9 @@ class ErrorBars(ModelStudy):
         return self.seconds_for(fits, self.repeats * self.folds * self.n + test_sets * sum(self._test_sizes()))
 
     def draw(self, rng: np.random.Generator) -> Data:
-        learner, count = self.learner(), self.batch_size()
-        strata, test_sizes = learner.strata, self._test_sizes()
-        data: dict[str, Any] = {
-            "table": learner.draw(rng, count),
-            "orders": splits.stratified_samples(rng, strata, None, self.repeats, count),
-            "tests": splits.stratified_samples(rng, strata, test_sizes, TEST_SETS, count),
-        }
+        strata, test_sizes, count = self.learner().strata, self._test_sizes(), self.batch_size()
+        data = self.draw_partitioned(rng, self.repeats)
+        data["tests"] = splits.stratified_samples(rng, strata, test_sizes, TEST_SETS, count)
         if self._halves_can_be_fitted():
             places = self._places_of_halves()
             data["halves"] = np.moveaxis(
@@ -75,8 +71,7 @@ class ErrorBars(ModelStudy):
         return data
 
     def pick(self, data: Data, index: int) -> dict[str, Any]:
-        one = self.learner().unpack(data["table"][..., index])
-        one["folds"] = labels_by_row(data["orders"][:, index], self.fold_labels())
+        one = super().pick(data, index)
         one["splits"] = self._labels(np.arange(self.n), data["tests"][:, index])
         if "halves" in data:
             halves = data["halves"][:, :, None, index]

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from foldlab import measures, splits
+from foldlab import measures
 from foldlab.arrays import Data, Floats, Values
 from foldlab.batches import lanes_for
 from foldlab.errors import refusal
 from foldlab.histograms import histogram, lattice_width
 from foldlab.learners import Centroid
 from foldlab.measures import exact
-from foldlab.resampling import Resampler, labels_by_row
+from foldlab.resampling import Resampler
 from foldlab.studies.bases import CentroidStudy, centroid_learner
 from foldlab.study import Summary
 
@@ -41,13 +41,7 @@ class PairedFolds(CentroidStudy):
         return 8e-9 * self.n * (self.d + 4)
 
     def draw(self, rng: np.random.Generator) -> Data:
-        learner, count = self.learner(), self.batch_size()
-        table = learner.draw(rng, count)
-        return {"table": table, "orders": splits.stratified_samples(rng, learner.strata, None, 2, count)}
-
-    def pick(self, data: Data, index: int) -> dict[str, Any]:
-        folds = labels_by_row(data["orders"][:, index], self.fold_labels())
-        return self.learner().unpack(data["table"][..., index]) | {"folds": folds}
+        return self.draw_partitioned(rng, len(METHODS))
 
     def score(self, data: Data) -> dict[str, Floats]:
         labels, (first, second) = self.fold_labels(), (self.learner(), self._second_learner())

@@ -1,14 +1,14 @@
 """Cross-validation repeated over random partitions of the same rows."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from foldlab import intervals, measures, splits
+from foldlab import intervals, measures
 from foldlab.arrays import Data, Floats, Values
 from foldlab.batches import lanes_for
 from foldlab.measures import exact
-from foldlab.resampling import Resampler, labels_by_row
+from foldlab.resampling import Resampler
 from foldlab.studies.bases import CentroidStudy, Level, Repeats, check_cells
 from foldlab.study import Grid, Summary
 
@@ -34,13 +34,7 @@ class RepeatedCV(CentroidStudy):
         return 1.2e-9 * self.n * (self.d + 4) * (self.repeats + 3)
 
     def draw(self, rng: np.random.Generator) -> Data:
-        learner, count = self.learner(), self.batch_size()
-        table = learner.draw(rng, count)
-        return {"table": table, "orders": splits.stratified_samples(rng, learner.strata, None, self.repeats, count)}
-
-    def pick(self, data: Data, index: int) -> dict[str, Any]:
-        folds = labels_by_row(data["orders"][:, index], self.fold_labels())
-        return self.learner().unpack(data["table"][..., index]) | {"folds": folds}
+        return self.draw_partitioned(rng, self.repeats)
 
     def score(self, data: Data) -> dict[str, Floats]:
         learner, labels = self.learner(), self.fold_labels()
