@@ -43,6 +43,8 @@ def check_same_answers(setting, score):
         table = np.moveaxis(data.pop("table"), 2, 0)
         ols = dict(setting).get("model") == "ols"
         data = {name: np.moveaxis(rows, -2, 0) for name, rows in data.items()}
+        if "orders" in data:  # foldlab leaves the first partition unshuffled
+            data["orders"] = np.insert(data["orders"], 0, np.arange(setting.n), axis=1)
         data |= {"x": table[..., 1:-1], "y": table[..., -1]} if ols else {"x": table, "y": setting.learner().strata}
     elif setting.name == "risk-estimates":
         data["x"] = np.moveaxis(data["x"], 2, 0)
@@ -67,11 +69,11 @@ if __name__ == "__main__":
     with threadpool_limits(1):
         defaults = {}
         for study, model in [*((name, {}) for name in RIVALS), ("error-bars", {"model": "ols", "n": 100})]:
-            sizes = settings_of(study, 0 if model else 2).values()
+            sizes = [{}, {"n": 30, "d": 3}, {"n": 400}] if model else settings_of(study).values()
             found = [compare(study, model | one) for one in sizes]
             defaults.setdefault(study, found[0][0])
             cells = [f"{ours * 1e6:,.1f} / {numpy:.1f} / {draws:.1f}" for ours, numpy, draws in found]
-            print(f"| {study}{', ols' * bool(model)} | {' | '.join(cells)} |", flush=True)
+            print(f"| {study}{', ols' * bool(model)} | {' | '.join([*cells, '', ''][:5])} |", flush=True)
         for study in ("risk-estimates", "nested-cv"):
             loop = partial(getattr(sklearn_loop, study.replace("-", "_")), STUDIES[study](), np.random.default_rng(0))
             print(f"\n{study}: {seconds_each(loop) / defaults[study]:,.0f} times a scikit-learn loop")

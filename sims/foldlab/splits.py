@@ -100,7 +100,8 @@ def stratified_samples(rng: np.random.Generator, y: Ints, sizes: Sequence[int] |
 
     classes = _classes(y)
     pairs = zip(classes, sizes or [members.size for members in classes], strict=True)
-    return np.hstack([samples(rng, members, size, math.prod(shape)) for members, size in pairs]).reshape(*shape, -1)
+    drawn = np.hstack([samples(rng, members, size, math.prod(shape)) for members, size in pairs])
+    return drawn.reshape(*shape, drawn.shape[1])
 
 
 def group_folds(groups: Ints, folds: int, y: Ints | None = None) -> Ints:

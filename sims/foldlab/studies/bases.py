@@ -70,7 +70,7 @@ class LearnerStudy(Simulation):
         """A batch of datasets, each with its own random orders for the fold labels to cut."""
         learner, count = self.learner(), self.batch_size()
         table = learner.draw(rng, count)
-        return {"table": table, "orders": splits.stratified_samples(rng, learner.strata, None, partitions, count)}
+        return {"table": table, "orders": splits.stratified_samples(rng, learner.strata, None, partitions - 1, count)}
 
     def pick(self, data: Data, index: int) -> dict[str, Any]:
         labels = self.fold_labels()

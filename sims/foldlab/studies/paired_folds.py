@@ -47,10 +47,10 @@ class PairedFolds(CentroidStudy):
         labels, (first, second) = self.fold_labels(), (self.learner(), self._second_learner())
         full = Resampler(first, data["table"])
         reduced = Resampler(second, np.ascontiguousarray(data["table"][:, : second.population.d]))
-        score = full.fold_scores(data["orders"][0], labels).mean(axis=0)
+        score = full.fold_scores(None, labels).mean(axis=0)
         return {
             method: score - reduced.fold_scores(order, labels).mean(axis=0)
-            for method, order in zip(METHODS, data["orders"], strict=True)
+            for method, order in zip(METHODS, [None, *data["orders"]], strict=True)
         } | {"truth": first.true_risk(full.totals) - second.true_risk(reduced.totals)}
 
     def summarise(self, values: Values) -> Summary:

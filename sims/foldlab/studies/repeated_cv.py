@@ -39,7 +39,7 @@ class RepeatedCV(CentroidStudy):
     def score(self, data: Data) -> dict[str, Floats]:
         learner, labels = self.learner(), self.fold_labels()
         batch = Resampler(learner, data["table"])
-        scores = np.concatenate([batch.fold_scores(order, labels) for order in data["orders"]])
+        scores = np.concatenate([batch.fold_scores(order, labels) for order in [None, *data["orders"]]])
         naive = intervals.naive_z(scores, self.level)
         return {
             "kfold": naive.centre,
