@@ -1,7 +1,6 @@
 """Time whole commands, with the peak memory of all their processes together. Needs Linux and two cores."""
 
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -15,11 +14,11 @@ RUN_ALL = Path(__file__).resolve().parent.parent / "run_all.py"
 
 
 def megabytes(pid):
-    """Resident memory of a process and its children, with what they share counted once."""
+    """Resident memory of a process and its children; what they share counts for each."""
     with suppress(OSError):
-        own = re.search(r"Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
         children = [one for file in Path(f"/proc/{pid}/task").glob("*/children") for one in file.read_text().split()]
-        return (int(own[1]) / 1000 if own else 0) + sum(map(megabytes, children))
+        return pages * os.sysconf("SC_PAGE_SIZE") / 1e6 + sum(map(megabytes, children))
     return 0
 
 
@@ -37,7 +36,7 @@ def command(line, folder=None, compile_anew=False):
         process = subprocess.Popen([sys.executable, RUN_ALL, *line.split()], **options)
         while process.poll() is None:
             peak = max(peak, megabytes(process.pid))
-            time.sleep(0.05)
+            time.sleep(0.02)
         if process.returncode:
             sys.exit(f"run_all.py {line} failed")
         return time.perf_counter() - start, peak
