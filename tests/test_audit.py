@@ -287,3 +287,8 @@ def test_nullable_and_categorical_columns():
         folds=2,
     )
     assert found.nested == audit(SVC(), GRID, x, Y, time=list(range(9)) * 10, folds=2).nested
+
+
+def test_repeats_that_happen_to_agree_still_leave_an_error():
+    frame = audit(SVC(), GRID, Y[:, None], Y, repeats=2).to_frame().query("method == 'nested' and measure == 'mean'")
+    assert frame[["value", "mcse"]].squeeze().tolist() == pytest.approx([1, 1 / 90 / 2])

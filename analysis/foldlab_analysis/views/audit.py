@@ -82,7 +82,7 @@ def _draw(figure: Figure, finding: Finding) -> None:
     left.plot(summary["nested"]["pooled"].value, shown.index("nested"), "|", color=BLUE, markersize=16)
     left.set_yticks(range(len(shown)), [f"{names[method]}\n{short(summary[method]['mean'])}" for method in shown])
     left.set(ylim=(len(shown) - 0.5, -0.5), xlabel=dict(finding.setting)["metric"])
-    left.set_title(f"Flat minus nested: {short(summary['flat-nested']['mean'])}")
+    left.set_title(f"Flat minus nested:\n{short(summary['flat-nested']['mean'])}")
     choices, winner, labels = _choices(finding), _winner(finding), finding.figure_data["candidates"]
     ranked = sorted(range(len(labels)), key=lambda own: (own != winner, -choices.count(own)))
     drawn = sorted(ranked[:MAX_CANDIDATES_DRAWN])

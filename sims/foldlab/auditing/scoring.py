@@ -63,11 +63,14 @@ class Scoring:
         ]
         means, pooled = (np.array([score(picked[run]) for run in runs]).T for score in (self._loop, self._pooled))
         summary = {
-            method: {"mean": _over_runs(means[column]), "pooled": _over_runs(pooled[column])}
+            method: {"mean": self._over_runs(means[column]), "pooled": self._over_runs(pooled[column])}
             for column, method in enumerate(("flat", "nested", "baseline"))
         }
         summary["flat"]["candidate"] = exact(winner + 1)
-        summary["flat-nested"] = {"mean": _over_runs(means[0] - means[1]), "pooled": _over_runs(pooled[0] - pooled[1])}
+        summary["flat-nested"] = {
+            "mean": self._over_runs(means[0] - means[1]),
+            "pooled": self._over_runs(pooled[0] - pooled[1]),
+        }
         corrected, resampled = self._bootstrap(outer, [(rows, own[:, 1:2]) for rows, own in picked], groups, seed)
         if corrected.size > 1:
             summary["bootstrap"] = {"mean": measures.mean(corrected)}
@@ -80,12 +83,19 @@ class Scoring:
                 "low": _quantile(resampled, (1 - LEVEL) / 2),
                 "high": _quantile(resampled, (1 + LEVEL) / 2),
             }
-        summary |= {f"candidate-{number}": {"mean": _over_runs(own)} for number, own in enumerate(by_run.T, start=1)}
+        summary |= {
+            f"candidate-{number}": {"mean": self._over_runs(own)} for number, own in enumerate(by_run.T, start=1)
+        }
         for number, (fold, choice) in enumerate(zip(picked, choices, strict=True), start=1):
             own = {"candidate": exact(choice + 1), "rows": exact(fold[0].size)}
             score = self._pooled([fold])[1]
             summary[f"fold-{number}"] = own if np.isnan(score) else own | {"mean": exact(score)}
         return summary
+
+    def _over_runs(self, scores: Floats) -> Estimate:
+        """One partition's score is exact for those folds; several show the noise of the split, or agree by chance."""
+        one_row = 1 / self._y.size if self._classes else 0
+        return measures.mean(scores, one_row) if scores.size > 1 else exact(scores[0])
 
     def _read(self, parts: Sequence[Part], predictions: Sequence[Floats]) -> list[Fold]:
         return list(self._nesting.read(parts, predictions))
@@ -124,11 +134,6 @@ class Scoring:
             resampled.append(self._pooled(nested, counts.astype(float))[:, 0])
         scores = np.concatenate(resampled)
         return np.concatenate(corrected), scores[~np.isnan(scores)]
-
-
-def _over_runs(scores: Floats) -> Estimate:
-    """One partition's score is exact for those folds; several show the noise of the split."""
-    return measures.mean(scores) if scores.size > 1 else exact(scores[0])
 
 
 def _quantile(values: Floats, share: float) -> Estimate:
