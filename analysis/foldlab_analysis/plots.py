@@ -37,6 +37,7 @@ STYLE = {
     "lines.markersize": 4.5,
     "savefig.dpi": 150,
     "text.parse_math": False,
+    "text.hinting": "no_hinting",  # so that text is as wide in each format as when the layout was solved
     "svg.hashsalt": "foldlab",
     "pdf.fonttype": 42,
 }
