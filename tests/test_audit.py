@@ -27,7 +27,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from sklearn.svm import SVC
 
 import foldlab
-from foldlab.metrics import METRICS
+from foldlab.validation.metrics import METRICS
 from helpers import saved_blocks
 
 X, Y = make_classification(90, 6, flip_y=0.2, random_state=0)

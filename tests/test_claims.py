@@ -1,7 +1,7 @@
 import pytest
 
 from foldlab.measures import Estimate
-from foldlab_analysis.claims import Claim, judge, load_claims
+from foldlab_analysis.output.claims import Claim, judge, load_claims
 from helpers import run
 
 CHANCE = "empty-fold random p_fold_empty"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from foldlab import workers
+from foldlab.engine import workers
 from helpers import ENVIRONMENT, contents, finish, run, saved_blocks, start, wait_until
 
 distributed = pytest.importorskip("distributed")
@@ -53,7 +53,7 @@ def test_a_cluster_gives_the_local_digits_even_if_a_worker_is_killed(cluster):
 
 
 def test_workers_with_other_code_are_refused(cluster, monkeypatch):
-    monkeypatch.setattr("foldlab.provenance.source_digest", lambda *packages: "other")
+    monkeypatch.setattr("foldlab.engine.provenance.source_digest", lambda *packages: "other")
     workers.engine_digest.cache_clear()
     try:
         with pytest.raises(ValueError, match="another version"):

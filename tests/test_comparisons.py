@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import plain
-from foldlab import comparisons
+from foldlab.validation import comparisons
 from helpers import agrees, run, summary
 from plain_intervals import centroid_losses, fold_losses
 

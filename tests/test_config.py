@@ -3,8 +3,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from foldlab.config import read_config
-from foldlab.plan import Effort
+from foldlab.engine.plan import Effort
+from foldlab.engine.settings_file import read_config
 from helpers import ROOT, run
 
 CLEAN = """\

@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.model_selection import PredefinedSplit, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from foldlab.populations import draw_patients
+from foldlab.models.populations import draw_patients
 from helpers import agrees, run, run_if_valid, summary
 
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from foldlab_analysis.parameter_page import parameter_page
+from foldlab_analysis.cli.parameter_page import parameter_page
 from helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

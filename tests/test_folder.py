@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from foldlab_analysis import folder
+from foldlab_analysis.output import folder
 from helpers import contents
 
 SUMMARY = Path("out/empty-fold/summary.csv")

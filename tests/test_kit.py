@@ -12,13 +12,13 @@ import pytest
 import yaml
 
 from foldlab.measures import Estimate
-from foldlab_analysis import rendering
+from foldlab_analysis.drawing import rendering
 from foldlab_analysis.kit import latex
 from foldlab_analysis.kit.numbers import named_numbers
-from foldlab_analysis.rounding import rounded
-from foldlab_analysis.saved import load_run
-from foldlab_analysis.sentences import sentence
-from foldlab_analysis.tables import Table
+from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.output.saved import load_run
+from foldlab_analysis.output.tables import Table
+from foldlab_analysis.views.sentences import sentence
 from helpers import ENVIRONMENT, ROOT, contents, finish, run, start
 
 SWEEP = "nested-cv --max-k 1,9 --shift 0,0.5 --replicates 300 --seed 3"
@@ -113,7 +113,7 @@ def test_a_settings_name_does_not_depend_on_what_else_was_run():
 def test_exporting_is_repeatable_and_draws_only_what_changed(cli, monkeypatch):
     drawn, render = [], rendering.render
     monkeypatch.setattr(rendering, "render", lambda order: drawn.append(order.plot.name) or render(order))
-    monkeypatch.setattr("foldlab.workers.Workers.computing", None)
+    monkeypatch.setattr("foldlab.engine.workers.Workers.computing", None)
     for line in ("empty-fold --n 50,60", "test-error-bar --m 50,60"):
         cli(f"{line} --out run")
     cli("export run --out first")

@@ -6,7 +6,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import plain
 from foldlab.kernels.knn import Points, count_errors
-from foldlab.selection import first_best
+from foldlab.validation.selection import first_best
 from helpers import agrees, run, run_if_valid, summary
 
 

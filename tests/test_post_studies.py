@@ -15,10 +15,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeRegressor
 
-from foldlab import splits
-from foldlab.blocks import generator
+from foldlab.engine.blocks import generator
 from foldlab.studies.breast_cancer import nested_folds
 from foldlab.studies.selection_remedies import LEAVES, PENALTIES
+from foldlab.validation import splits
 from helpers import agrees, run, summary
 
 

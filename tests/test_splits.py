@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.model_selection import GroupKFold, TimeSeriesSplit
 
-from foldlab import splits
+from foldlab.validation import splits
 
 
 def assert_balanced(labels, folds):

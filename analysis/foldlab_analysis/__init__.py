@@ -12,6 +12,6 @@ __all__ = ["figures"]
 
 def figures(result: "Result") -> "dict[str, Figure]":
     """Draw a result of `foldlab.run`: matplotlib figures by name, the same as the command line saves."""
-    from foldlab_analysis.sections import plots_of
+    from foldlab_analysis.output.sections import plots_of
 
     return {plot.name: plot.figure() for plot in plots_of(result)}

@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from foldlab.auditing.result import AuditResult
-from foldlab.plan import Effort, Options, Request, plan
+from foldlab.engine.plan import Effort, Options, Request, plan
+from foldlab.engine.workers import start_workers
 from foldlab.result import Result
 from foldlab.studies import find_study
 from foldlab.study import Study
-from foldlab.workers import start_workers
 
 Found = TypeVar("Found", bound=Result)
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from foldlab.arrays import Floats
 from foldlab.errors import InputError, refusal
-from foldlab.estimators import naive_se, normal_quantile
+from foldlab.validation.standard_errors import naive_se, normal_quantile
 
 __all__ = ["Interval", "bates", "conservative_z", "corrected_t", "naive_t", "naive_z", "per_point"]
 

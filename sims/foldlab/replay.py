@@ -5,12 +5,13 @@ Only the order of the draws is the script's.
 
 import numpy as np
 
-from foldlab import measures, splits
+from foldlab import measures
 from foldlab.arrays import Floats, Ints
 from foldlab.measures import Estimate
-from foldlab.populations import TwoGaussians
+from foldlab.models.populations import TwoGaussians
 from foldlab.studies.nested_cv import NestedCV
 from foldlab.studies.risk_estimates import METHODS, RiskEstimates
+from foldlab.validation import splits
 
 SCRIPT_SEED = 0
 CENTROID_DATASETS = 2000

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from foldlab.blocks import Block, blocks_of
+from foldlab.engine.blocks import Block, blocks_of
+from foldlab.engine.plan import Request
+from foldlab.engine.provenance import study_digest
+from foldlab.engine.runner import gather, run_requests
+from foldlab.engine.store import Store
+from foldlab.engine.workers import Workers
 from foldlab.errors import InputError, RunError, refusal, unknown
 from foldlab.findings import Finding
 from foldlab.parameters import describe
-from foldlab.plan import Request
-from foldlab.provenance import study_digest
-from foldlab.runner import gather, run_requests
 from foldlab.simulation import Simulation
-from foldlab.store import Store
 from foldlab.study import Computation, Study
-from foldlab.workers import Workers
 
 if TYPE_CHECKING:
     import pandas as pd

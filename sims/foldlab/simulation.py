@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from foldlab import measures
 from foldlab.arrays import Data, Values
-from foldlab.batches import keep_freed_memory
-from foldlab.blocks import generator
+from foldlab.engine.batches import keep_freed_memory
+from foldlab.engine.blocks import generator
 from foldlab.errors import RunError
 from foldlab.histograms import histogram
 from foldlab.parameters import describe

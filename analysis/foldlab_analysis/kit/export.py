@@ -7,16 +7,16 @@ from pathlib import Path
 
 from foldlab.parameters import describe
 from foldlab.studies import STUDIES
-from foldlab_analysis import overview
-from foldlab_analysis.claims import ledger_tables
+from foldlab_analysis.drawing.plots import Plot
+from foldlab_analysis.drawing.rendering import Order, Rendered, render_all
 from foldlab_analysis.kit import latex
 from foldlab_analysis.kit.numbers import named_numbers, numbers_tex, variables_yml
 from foldlab_analysis.kit.page import index_html
-from foldlab_analysis.plots import Plot
-from foldlab_analysis.rendering import Order, Rendered, render_all
-from foldlab_analysis.saved import SavedRun
-from foldlab_analysis.sections import departures, featured, free_name, plots_of, tables_of
-from foldlab_analysis.tables import Table, csv_text
+from foldlab_analysis.output import overview
+from foldlab_analysis.output.claims import ledger_tables
+from foldlab_analysis.output.saved import SavedRun
+from foldlab_analysis.output.sections import departures, featured, free_name, plots_of, tables_of
+from foldlab_analysis.output.tables import Table, csv_text
 
 FORMATS = ("svg", "pdf", "png")
 SIZES = ("print", "slide")

@@ -2,7 +2,7 @@
 
 import re
 
-from foldlab_analysis.tables import Table
+from foldlab_analysis.output.tables import Table
 
 SPECIAL = {
     **{character: "\\" + character for character in "&%$#_{}"},

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from foldlab import Result
 from foldlab.measures import Estimate
 from foldlab_analysis.kit.latex import escape
-from foldlab_analysis.rounding import rounded, rounded_parts
-from foldlab_analysis.sections import departures, featured, view_of
+from foldlab_analysis.output.rounding import rounded, rounded_parts
+from foldlab_analysis.output.sections import departures, featured, view_of
 
 MACROS = r"""% \foldlab{NAME} is a value, \foldlaberror{NAME} its Monte Carlo error, and \foldlabpm{NAME} both.
 \makeatletter

@@ -9,18 +9,18 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from foldlab import Result
+from foldlab.engine.plan import Request
 from foldlab.errors import flag
 from foldlab.measures import Estimate
 from foldlab.parameters import describe, show
-from foldlab.plan import Request
 from foldlab.studies import STUDIES
-from foldlab_analysis.claims import LEDGER_HEADER, VERDICTS, ledger_cells
-from foldlab_analysis.plots import Plot
-from foldlab_analysis.rendering import Rendered
-from foldlab_analysis.rounding import rounded
-from foldlab_analysis.saved import SavedRun
-from foldlab_analysis.sections import featured, tables_of, view_of
-from foldlab_analysis.sentences import sentence
+from foldlab_analysis.drawing.plots import Plot
+from foldlab_analysis.drawing.rendering import Rendered
+from foldlab_analysis.output.claims import LEDGER_HEADER, VERDICTS, ledger_cells
+from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.output.saved import SavedRun
+from foldlab_analysis.output.sections import featured, tables_of, view_of
+from foldlab_analysis.views.sentences import sentence
 
 LEADING = ("nested-cv", "risk-estimates", "error-bars", "feature-selection", "group-splits", "selection-remedies")
 

@@ -10,10 +10,10 @@ from matplotlib.ticker import MaxNLocator
 from foldlab.auditing.result import remarks
 from foldlab.findings import Finding
 from foldlab.parameters import describe
-from foldlab_analysis.plots import BLUE, GREY, ORANGE, PALE, Plot
-from foldlab_analysis.rounding import short
-from foldlab_analysis.tables import Table
-from foldlab_analysis.view import View
+from foldlab_analysis.drawing.plots import BLUE, GREY, ORANGE, PALE, Plot
+from foldlab_analysis.output.rounding import short
+from foldlab_analysis.output.tables import Table
+from foldlab_analysis.views.layout import View
 
 SCORES = {
     "flat": "flat: the best candidate's score",

@@ -7,9 +7,9 @@ from matplotlib.figure import Figure
 
 from foldlab import Result
 from foldlab.measures import Estimate
-from foldlab_analysis.dots import draw_dots
-from foldlab_analysis.plots import Plot, legend_below
-from foldlab_analysis.view import Columns, View
+from foldlab_analysis.drawing.dots import draw_dots
+from foldlab_analysis.drawing.plots import Plot, legend_below
+from foldlab_analysis.views.layout import Columns, View
 
 CREDIT = (
     "Data: Wisconsin diagnostic breast cancer, by Wolberg, Mangasarian, Street and Street "

@@ -6,9 +6,9 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from foldlab.findings import Finding
-from foldlab_analysis.plots import BLUE, INK, ORANGE, Plot, legend_below
-from foldlab_analysis.rounding import rounded
-from foldlab_analysis.view import Chart, Columns, View
+from foldlab_analysis.drawing.plots import BLUE, INK, ORANGE, Plot, legend_below
+from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.views.layout import Chart, Columns, View
 
 
 def _plots(finding: Finding) -> Iterator[Plot]:

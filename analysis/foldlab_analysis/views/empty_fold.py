@@ -1,7 +1,7 @@
 """Tables and figures of empty-fold."""
 
-from foldlab_analysis.tables import Table
-from foldlab_analysis.view import Chart, Columns, View, lines_of
+from foldlab_analysis.output.tables import Table
+from foldlab_analysis.views.layout import Chart, Columns, View, lines_of
 
 METHODS = {"random": "random folds", "stratified": "stratified folds"}
 MEASURES = {"p_fold_empty": "Chance for one fold", "p_any_empty": "Chance for any fold"}

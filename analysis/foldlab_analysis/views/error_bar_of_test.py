@@ -1,6 +1,6 @@
 """Tables and figures of test-error-bar."""
 
-from foldlab_analysis.view import Chart, Columns, View, lines_of, promised_level
+from foldlab_analysis.views.layout import Chart, Columns, View, lines_of, promised_level
 
 METHODS = {"wald": "Wald", "wilson": "Wilson"}
 

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
 from foldlab.findings import Finding
-from foldlab_analysis.plots import BLUE, GREY, INK, LINES, ORANGE, Plot, legend_below
-from foldlab_analysis.rounding import rounded
-from foldlab_analysis.view import Chart, Columns, View, lines_of, promised_level
+from foldlab_analysis.drawing.plots import BLUE, GREY, INK, LINES, ORANGE, Plot, legend_below
+from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.views.layout import Chart, Columns, View, lines_of, promised_level
 
 METHODS = {
     "naive-z": "naive, normal",

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from foldlab import Result
 from foldlab.findings import Finding
 from foldlab.parameters import describe
-from foldlab_analysis.plots import LINES, Plot, draw_band, legend_below
-from foldlab_analysis.rounding import rounded
-from foldlab_analysis.view import Chart, Columns, View, lines_of
+from foldlab_analysis.drawing.plots import LINES, Plot, draw_band, legend_below
+from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.views.layout import Chart, Columns, View, lines_of
 
 SCHEMES = {"validation": "one validation set", "cv": "cross-validation"}
 KINDS = {"": "reported score", "-nested": "nested score", "-truth": "true risk"}

@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from foldlab.findings import Finding
-from foldlab_analysis.diagrams import SCORED, TRAINED, draw_rounds, role_legend, rounds_of
-from foldlab_analysis.distributions import scores_plot
-from foldlab_analysis.plots import INK, Plot
-from foldlab_analysis.rounding import rounded
-from foldlab_analysis.view import BIAS_AND_SPREAD, Columns, View, bias_and_spread
+from foldlab_analysis.drawing.diagrams import SCORED, TRAINED, draw_rounds, role_legend, rounds_of
+from foldlab_analysis.drawing.distributions import scores_plot
+from foldlab_analysis.drawing.plots import INK, Plot
+from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.views.layout import BIAS_AND_SPREAD, Columns, View, bias_and_spread
 
 METHODS = {"random": "random folds", "group": "group folds"}
 MAX_DIVIDERS = 50

@@ -10,9 +10,9 @@ from matplotlib.ticker import MaxNLocator
 from foldlab import Result
 from foldlab.findings import Finding
 from foldlab.parameters import describe
-from foldlab_analysis.plots import GREY, LINES, Plot, legend_below
-from foldlab_analysis.sweeps import MAX_MARKED_POINTS, MAX_PANELS, log_y
-from foldlab_analysis.view import Chart, Columns, View
+from foldlab_analysis.drawing.plots import GREY, LINES, Plot, legend_below
+from foldlab_analysis.drawing.sweeps import MAX_MARKED_POINTS, MAX_PANELS, log_y
+from foldlab_analysis.views.layout import Chart, Columns, View
 
 CURVES = {"train": "training error", "new": "error on new data"}
 NOISE = "noise variance"

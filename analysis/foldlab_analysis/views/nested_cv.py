@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from foldlab.findings import Finding
-from foldlab_analysis.diagrams import ASIDE, SCORED, TRAINED, draw_rounds, role_legend, rounds_of
-from foldlab_analysis.distributions import scores_plot
-from foldlab_analysis.plots import Plot
-from foldlab_analysis.rounding import rounded
-from foldlab_analysis.view import Chart, Columns, View, lines_of
+from foldlab_analysis.drawing.diagrams import ASIDE, SCORED, TRAINED, draw_rounds, role_legend, rounds_of
+from foldlab_analysis.drawing.distributions import scores_plot
+from foldlab_analysis.drawing.plots import Plot
+from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.views.layout import Chart, Columns, View, lines_of
 
 METHODS = {"flat": "flat", "nested": "nested", "truth": "true accuracy"}
 

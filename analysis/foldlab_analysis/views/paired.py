@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from foldlab.findings import Finding
-from foldlab_analysis.distributions import scores_plot
-from foldlab_analysis.plots import Plot
-from foldlab_analysis.rounding import rounded
-from foldlab_analysis.view import Chart, Columns, View, lines_of
+from foldlab_analysis.drawing.distributions import scores_plot
+from foldlab_analysis.drawing.plots import Plot
+from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.views.layout import Chart, Columns, View, lines_of
 
 INTERVALS = {
     "unpaired": "separate intervals",

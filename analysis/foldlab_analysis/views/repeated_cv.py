@@ -1,6 +1,6 @@
 """Tables and figures of repeated-cv."""
 
-from foldlab_analysis.view import Chart, Columns, View, promised_level
+from foldlab_analysis.views.layout import Chart, Columns, View, promised_level
 
 VIEW = View(
     tables=[

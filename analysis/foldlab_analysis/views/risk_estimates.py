@@ -6,10 +6,10 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from foldlab.findings import Finding
-from foldlab_analysis.distributions import bulk, draw_histogram
-from foldlab_analysis.plots import BLUE, GREY, INK, LINES, ORANGE, Plot, legend_below
-from foldlab_analysis.rounding import rounded
-from foldlab_analysis.view import Columns, View, bias_and_spread
+from foldlab_analysis.drawing.distributions import bulk, draw_histogram
+from foldlab_analysis.drawing.plots import BLUE, GREY, INK, LINES, ORANGE, Plot, legend_below
+from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.views.layout import Columns, View, bias_and_spread
 
 METHODS = {"train": "training error", "holdout": "hold-out", "kfold": "K-fold", "loo": "leave-one-out"}
 

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from foldlab import Result
 from foldlab.findings import Finding
 from foldlab.parameters import describe
-from foldlab_analysis.dots import draw_dots
-from foldlab_analysis.plots import GREY, Plot, legend_below
-from foldlab_analysis.rounding import rounded
-from foldlab_analysis.view import Chart, Columns, View, lines_of
+from foldlab_analysis.drawing.dots import draw_dots
+from foldlab_analysis.drawing.plots import GREY, Plot, legend_below
+from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.views.layout import Chart, Columns, View, lines_of
 
 REPORTS = {
     "flat": "flat",

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from foldlab.findings import Finding
-from foldlab_analysis.diagrams import ASIDE, SCORED, TRAINED, draw_rounds, role_legend, rounds_of
-from foldlab_analysis.plots import GREY, INK, Plot
-from foldlab_analysis.view import BIAS_AND_SPREAD, Columns, View, bias_and_spread
+from foldlab_analysis.drawing.diagrams import ASIDE, SCORED, TRAINED, draw_rounds, role_legend, rounds_of
+from foldlab_analysis.drawing.plots import GREY, INK, Plot
+from foldlab_analysis.views.layout import BIAS_AND_SPREAD, Columns, View, bias_and_spread
 
 METHODS = {"random": "random folds", "expanding": "expanding window", "expanding-gap": "expanding window with a gap"}
 

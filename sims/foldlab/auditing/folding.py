@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from foldlab import splits
 from foldlab.arrays import Ints
 from foldlab.errors import refusal
-from foldlab.nesting import Nesting, Rows
+from foldlab.validation import splits
+from foldlab.validation.nesting import Nesting, Rows
 
 MAX_FITS = 200_000  # for each candidate
 MAX_LABELS = 50_000_000

@@ -11,9 +11,9 @@ from foldlab.auditing.models import MODELS, make_model
 from foldlab.auditing.setup import audit_request, find_metric
 from foldlab.auditing.table import find_column, read_table
 from foldlab.auditing.times import looks_like_months
+from foldlab.engine.plan import Request
 from foldlab.errors import refusal, unknown
-from foldlab.metrics import METRICS
-from foldlab.plan import Request
+from foldlab.validation.metrics import METRICS
 
 MOST_WHOLE_NUMBER_CLASSES = 20
 WORDS = {"none": None, "true": True, "false": False}

@@ -6,8 +6,8 @@ from typing import Any
 
 from foldlab.auditing.study import Audit, Problem
 from foldlab.findings import Finding
-from foldlab.nesting import Part, Rows
 from foldlab.result import Result
+from foldlab.validation.nesting import Part, Rows
 
 TRUST = (
     "The 95% interval is around the pooled nested score. It allows for which rows were scored, but not for which "

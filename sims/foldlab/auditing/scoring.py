@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from foldlab import measures, selection
+from foldlab import measures
 from foldlab.arrays import Floats, Ints
-from foldlab.blocks import generator
+from foldlab.engine.blocks import generator
 from foldlab.errors import InputError
-from foldlab.estimators import wilson_interval
 from foldlab.measures import Estimate, exact
-from foldlab.metrics import METRICS, Metric
-from foldlab.nesting import Nesting, Part, Rows
 from foldlab.study import Summary
+from foldlab.validation import selection
+from foldlab.validation.metrics import METRICS, Metric
+from foldlab.validation.nesting import Nesting, Part, Rows
+from foldlab.validation.standard_errors import wilson_interval
 
 LEVEL = 0.95
 RESAMPLES, WEIGHTS_AT_ONCE = 1000, 2_000_000

@@ -11,13 +11,13 @@ from foldlab.auditing.folding import Splitter, build_nesting
 from foldlab.auditing.scoring import Scoring
 from foldlab.auditing.study import Audit, Problem
 from foldlab.auditing.times import time_order
-from foldlab.blocks import generator
-from foldlab.candidates import Candidates
+from foldlab.engine.blocks import generator
+from foldlab.engine.fingerprint import fingerprint
+from foldlab.engine.plan import Effort, Request
 from foldlab.errors import InputError, refusal, unknown
-from foldlab.fingerprint import fingerprint
-from foldlab.metrics import METRICS
+from foldlab.models.candidates import Candidates
 from foldlab.parameters import Parameters
-from foldlab.plan import Effort, Request
+from foldlab.validation.metrics import METRICS
 
 MAX_ROWS, MAX_CLASSES, MAX_PREDICTIONS = 1_000_000, 1000, 100_000_000
 FEW_CLASSES = 5

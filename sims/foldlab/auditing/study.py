@@ -11,12 +11,12 @@ from pydantic import Field, PrivateAttr
 
 from foldlab.arrays import Floats, Ints, Values
 from foldlab.auditing.scoring import LEVEL, Scoring
-from foldlab.candidates import Candidates
 from foldlab.errors import RunError
 from foldlab.measures import exact
-from foldlab.metrics import METRICS
-from foldlab.nesting import Nesting
+from foldlab.models.candidates import Candidates
 from foldlab.study import Computation, Summary
+from foldlab.validation.metrics import METRICS
+from foldlab.validation.nesting import Nesting
 
 MOST_BLOCKS = 200  # leave-one-out has far more fits than are worth a file each
 

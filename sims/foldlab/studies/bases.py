@@ -7,14 +7,14 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from foldlab import splits
 from foldlab.arrays import Data, Ints
-from foldlab.batches import lanes_for
+from foldlab.engine.batches import lanes_for
 from foldlab.errors import refusal
-from foldlab.learners import Centroid, Learner, LeastSquares
-from foldlab.populations import TwoGaussians
-from foldlab.resampling import labels_by_row
+from foldlab.models.learners import Centroid, Learner, LeastSquares
+from foldlab.models.populations import TwoGaussians
 from foldlab.simulation import Simulation
+from foldlab.validation import splits
+from foldlab.validation.resampling import labels_by_row
 
 MAX_CELLS = 5_000_000  # for each array that one replicate needs
 MAX_OLS_FEATURES = 500

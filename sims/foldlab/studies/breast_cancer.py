@@ -12,14 +12,15 @@ from typing import Any, ClassVar, Literal, get_args
 import numpy as np
 from pydantic import Field
 
-from foldlab import measures, splits
+from foldlab import measures
 from foldlab.arrays import Floats, Values
-from foldlab.blocks import generator
-from foldlab.candidates import Candidates
-from foldlab.estimators import proportion_se
+from foldlab.engine.blocks import generator
 from foldlab.measures import Estimate, exact
-from foldlab.selection import first_best
+from foldlab.models.candidates import Candidates
 from foldlab.study import Computation, Grid, Summary
+from foldlab.validation import splits
+from foldlab.validation.selection import first_best
+from foldlab.validation.standard_errors import proportion_se
 
 Part = Literal["models", "forest", "rbf-grid", "linear-grid", "nested", "scaled-models", "scaled-grid", "scaled-nested"]
 SLOW_PARTS = ("linear-grid", "nested")  # a linear kernel converges very slowly on unscaled features

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from foldlab import measures, splits
+from foldlab import measures
 from foldlab.arrays import Data, Floats, Values
-from foldlab.batches import lanes_for
+from foldlab.engine.batches import lanes_for
 from foldlab.measures import exact
 from foldlab.studies.bases import Folds, Model, ModelStudy, Rows
 from foldlab.study import Summary
+from foldlab.validation import splits
 
 SPARE_ROWS = 12  # a mean square has no standard error up to 8, and a shaky one just above
 POINTS_SHOWN = 400

@@ -3,12 +3,12 @@
 import numpy as np
 from pydantic import Field
 
-from foldlab import splits
 from foldlab.arrays import Values
 from foldlab.closed_forms.counting import chance_any_empty, chance_fold_empty
 from foldlab.errors import refusal
 from foldlab.measures import exact
 from foldlab.study import Study, Summary
+from foldlab.validation import splits
 
 
 class EmptyFold(Study):

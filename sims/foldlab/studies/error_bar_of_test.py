@@ -2,12 +2,12 @@
 
 from pydantic import Field
 
-from foldlab import estimators
 from foldlab.arrays import Values
 from foldlab.closed_forms.counting import coverage
 from foldlab.measures import exact
 from foldlab.studies.bases import Level
 from foldlab.study import Study, Summary
+from foldlab.validation import standard_errors
 
 
 class ErrorBarOfTest(Study):
@@ -22,10 +22,10 @@ class ErrorBarOfTest(Study):
 
     def summarise(self, values: Values) -> Summary:
         summary = {}
-        for method, interval in (("wald", estimators.wald_interval), ("wilson", estimators.wilson_interval)):
+        for method, interval in (("wald", standard_errors.wald_interval), ("wilson", standard_errors.wilson_interval)):
             half_width = float(interval(self.accuracy, self.m, self.level)[1])
             summary[method] = {
-                "se": exact(half_width / estimators.normal_quantile(self.level)),
+                "se": exact(half_width / standard_errors.normal_quantile(self.level)),
                 "half_width": exact(half_width),
                 "coverage": exact(coverage(interval, self.accuracy, self.m, self.level)),
             }

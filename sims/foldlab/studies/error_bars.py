@@ -4,14 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from foldlab import intervals, measures, splits
+from foldlab import intervals, measures
 from foldlab.arrays import Data, Floats, Ints, Values
-from foldlab.batches import lanes_for
+from foldlab.engine.batches import lanes_for
 from foldlab.errors import refusal
 from foldlab.measures import exact
-from foldlab.resampling import Resampler
 from foldlab.studies.bases import Level, ModelStudy, Repeats, check_cells
 from foldlab.study import Summary
+from foldlab.validation import splits
+from foldlab.validation.resampling import Resampler
 
 METHODS = ("naive-z", "naive-t", "per-point", "corrected-t", "conservative-z", "bates")
 TEST_SHARE, TEST_SETS, HALVINGS = 0.1, 15, 10  # Nadeau and Bengio's

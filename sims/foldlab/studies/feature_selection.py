@@ -7,16 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from foldlab import measures, splits
+from foldlab import measures
 from foldlab.arrays import Data, Floats, Ints, Values
-from foldlab.candidates import unchecked
 from foldlab.errors import refusal
 from foldlab.histograms import histogram, lattice_width
 from foldlab.measures import exact
-from foldlab.populations import CHANCE, standard_normals
+from foldlab.models.candidates import unchecked
+from foldlab.models.populations import CHANCE, standard_normals
 from foldlab.simulation import Simulation
 from foldlab.studies.bases import Features, Shift, check_both_classes_train, check_cells
 from foldlab.study import Summary
+from foldlab.validation import splits
 
 METHODS = ("outside", "inside", "consensus")
 TEST_SIZE = 500

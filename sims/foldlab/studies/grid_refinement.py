@@ -8,14 +8,15 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from foldlab import measures, splits
+from foldlab import measures
 from foldlab.arrays import Data, Values
-from foldlab.candidates import unchecked
-from foldlab.populations import TwoGaussians, standard_normals
-from foldlab.selection import first_best
+from foldlab.models.candidates import unchecked
+from foldlab.models.populations import TwoGaussians, standard_normals
 from foldlab.simulation import Simulation
 from foldlab.studies.bases import Shift, check_both_classes_train, check_cells
 from foldlab.study import Grid, Summary
+from foldlab.validation import splits
+from foldlab.validation.selection import first_best
 
 Point = tuple[float, ...]  # hyperparameters, each mapped to [0, 1]
 SCHEMES = ("validation", "cv")

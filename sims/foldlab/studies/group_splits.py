@@ -5,16 +5,17 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from foldlab import measures, splits
+from foldlab import measures
 from foldlab.arrays import Data, Floats, Ints, Values
-from foldlab.batches import CACHED_CELLS
+from foldlab.engine.batches import CACHED_CELLS
 from foldlab.errors import refusal
 from foldlab.histograms import histogram, lattice_width
 from foldlab.measures import exact
-from foldlab.populations import CHANCE, draw_patients
+from foldlab.models.populations import CHANCE, draw_patients
 from foldlab.simulation import Simulation
 from foldlab.studies.bases import Features, check_cells
 from foldlab.study import Summary
+from foldlab.validation import splits
 
 METHODS = ("random", "group")
 MAX_ROWS = 10_000

@@ -5,17 +5,18 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from foldlab import measures, splits
+from foldlab import measures
 from foldlab.arrays import Data, Floats, Values
-from foldlab.batches import CACHED_CELLS
+from foldlab.engine.batches import CACHED_CELLS
 from foldlab.errors import refusal
 from foldlab.histograms import histogram, lattice_width
 from foldlab.measures import exact
-from foldlab.populations import CHANCE, TwoGaussians
-from foldlab.selection import chosen, flat_and_nested
+from foldlab.models.populations import CHANCE, TwoGaussians
 from foldlab.simulation import Simulation
 from foldlab.studies.bases import Shift
 from foldlab.study import Summary
+from foldlab.validation import splits
+from foldlab.validation.selection import chosen, flat_and_nested
 
 MAX_CELLS = 20_000_000  # for each of a replicate's features, fold labels and error counts
 

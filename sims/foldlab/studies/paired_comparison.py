@@ -6,12 +6,13 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from foldlab import comparisons, measures
+from foldlab import measures
 from foldlab.arrays import Data, Floats, Values
 from foldlab.errors import refusal
 from foldlab.simulation import Simulation
 from foldlab.studies.bases import Level
 from foldlab.study import Grid, Summary
+from foldlab.validation import comparisons
 
 INTERVALS = {
     "unpaired": comparisons.separate_intervals,

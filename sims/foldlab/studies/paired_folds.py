@@ -7,14 +7,14 @@ from pydantic import Field
 
 from foldlab import measures
 from foldlab.arrays import Data, Floats, Values
-from foldlab.batches import lanes_for
+from foldlab.engine.batches import lanes_for
 from foldlab.errors import refusal
 from foldlab.histograms import histogram, lattice_width
-from foldlab.learners import Centroid
 from foldlab.measures import exact
-from foldlab.resampling import Resampler
+from foldlab.models.learners import Centroid
 from foldlab.studies.bases import CentroidStudy, centroid_learner
 from foldlab.study import Summary
+from foldlab.validation.resampling import Resampler
 
 METHODS = ("same-folds", "different-folds")
 

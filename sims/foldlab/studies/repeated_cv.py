@@ -6,11 +6,11 @@ import numpy as np
 
 from foldlab import intervals, measures
 from foldlab.arrays import Data, Floats, Values
-from foldlab.batches import lanes_for
+from foldlab.engine.batches import lanes_for
 from foldlab.measures import exact
-from foldlab.resampling import Resampler
 from foldlab.studies.bases import CentroidStudy, Level, Repeats, check_cells
 from foldlab.study import Grid, Summary
+from foldlab.validation.resampling import Resampler
 
 
 class RepeatedCV(CentroidStudy):

@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from foldlab import estimators, measures, splits
+from foldlab import measures
 from foldlab.arrays import Data, Floats, Ints, Values
 from foldlab.closed_forms.centroid import full_fit_error
 from foldlab.errors import refusal
 from foldlab.histograms import histogram
-from foldlab.learners import Centroid
 from foldlab.measures import exact
+from foldlab.models.learners import Centroid
 from foldlab.studies.bases import CentroidStudy, shares_between
 from foldlab.study import Summary
+from foldlab.validation import splits, standard_errors
 
 METHODS = ("train", "holdout", "kfold", "loo")
 
@@ -68,7 +69,7 @@ class RiskEstimates(CentroidStudy):
             "holdout": scores(data["holdout"])[0],
             "kfold": fold_scores.mean(axis=0),
             "loo": scores(data["loo"]).mean(axis=0),
-            "naive_se": estimators.naive_se(fold_scores),
+            "naive_se": standard_errors.naive_se(fold_scores),
             "truth": learner.true_risk(totals),
         }
 
@@ -94,7 +95,7 @@ class RiskEstimates(CentroidStudy):
             "mean": measures.mean(truth),
             "exact_mean": exact(risk),
             "sd": measures.sd(truth),
-            "binomial_se": exact(float(estimators.proportion_se(risk, self.n))),
+            "binomial_se": exact(float(standard_errors.proportion_se(risk, self.n))),
         }
         for first, second in (("holdout", "kfold"), ("kfold", "loo")):
             summary[f"{first}-{second}"] = {

@@ -7,16 +7,17 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from foldlab import measures, selection, splits
+from foldlab import measures
 from foldlab.arrays import Data, Floats, Values
-from foldlab.candidates import unchecked
 from foldlab.measures import exact
-from foldlab.metrics import weighted_mean
-from foldlab.nesting import Nesting, Part
-from foldlab.populations import standard_normals
+from foldlab.models.candidates import unchecked
+from foldlab.models.populations import standard_normals
 from foldlab.simulation import Simulation
 from foldlab.studies.bases import Shift, check_both_classes_train, check_cells
 from foldlab.study import Grid, Summary
+from foldlab.validation import selection, splits
+from foldlab.validation.metrics import weighted_mean
+from foldlab.validation.nesting import Nesting, Part
 
 # Each grid runs from the simplest model to the richest, in about equal factors.
 LEAVES = (2, 3, 4, 6, 8, 11, 16, 23)

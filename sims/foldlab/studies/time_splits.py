@@ -6,14 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from foldlab import measures, splits
+from foldlab import measures
 from foldlab.arrays import Data, Floats, Values
-from foldlab.batches import CACHED_CELLS
+from foldlab.engine.batches import CACHED_CELLS
 from foldlab.errors import refusal
 from foldlab.measures import exact
-from foldlab.populations import DriftingSeries
+from foldlab.models.populations import DriftingSeries
 from foldlab.simulation import Simulation
 from foldlab.study import Summary
+from foldlab.validation import splits
 
 SERIES_SHOWN = 2000  # a longer series is thinned for the diagram
 

@@ -1,0 +1,1 @@
+"""The figures' style, their marks, and their files."""

@@ -1,0 +1,163 @@
+"""Any study's headline measures against a swept parameter."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, NullLocator
+
+from foldlab import Result
+from foldlab.engine.plan import Request
+from foldlab.findings import Finding
+from foldlab.parameters import describe, show
+from foldlab_analysis.drawing.plots import GREY, INK, LINES, Plot, characters_across, draw_band, legend_below
+from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.views.layout import Chart, View
+
+EXACT_ZERO = 1e-12  # below this a value is rounding, and has no place on a log scale
+MAX_PANELS = 4
+MAX_FIGURES = 12
+MAX_MARKED_POINTS = 25
+
+Panels = dict[str, list[Finding]]  # by title
+
+
+def sweep_plots(result: Result, request: Request, view: View) -> Iterator[Plot]:
+    """The first swept parameter is the x axis, unless a later one alone has too many values for panels."""
+    x, *others = sorted(request.swept, key=lambda name: len(request.grid[name]) <= MAX_PANELS)
+    panels: Panels = {}
+    for setting in request.settings:
+        title = describe({name: getattr(setting, name) for name in others})
+        panels.setdefault(title, []).append(result.findings[setting])
+    titles = list(panels)
+    pages = [titles[start : start + MAX_PANELS] for start in range(0, len(titles), MAX_PANELS)]
+    for number, page in enumerate(pages[:MAX_FIGURES], start=1):
+        shown = {title: panels[title] for title in page}
+        caption = _caption(request, view, x, shown)
+        if len(pages) > MAX_FIGURES:
+            caption += f" Only the first {MAX_FIGURES * MAX_PANELS} of {len(panels)} panels are drawn."
+        name = view.sweep_names.get(x, f"by-{x.replace('_', '-')}") + (f"-{number}" if len(pages) > 1 else "")
+        rows, columns = _shape(view.charts, shown)
+        size = (max(6.4, 3.2 * columns + 1.2), 2.9 * rows + 1.0)
+        title = f"{view.tables[0].title}, by {x}"
+        yield Plot(name, title, caption, size, partial(_draw, view=view, x=x, panels=shown))
+
+
+def scale_x(axes: Axes, values: Sequence[Any], characters: float) -> None:
+    """A log scale for values that grow by factors, and ticks that a parameter can take, on so many characters."""
+    if not all(isinstance(value, int | float) for value in values):
+        return
+    ordered = np.unique(values)
+    if ordered.size > 2 and ordered[0] > 0 and np.median(ordered) < ordered[0] + 0.3 * np.ptp(ordered):
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_locator(NullLocator())
+        axes.xaxis.set_major_locator(
+            LogLocator(
+                subs=(1, 2, 5)
+                if 20 * np.log10(ordered[-1] / ordered[0]) < characters or ordered[-1] < 30 * ordered[0]
+                else (1,)
+            )
+        )
+        places = np.log(ordered)
+    else:
+        axes.xaxis.set_major_locator(
+            MaxNLocator(max(3, int(characters / 8)), integer=ordered.dtype.kind == "i", steps=[1, 2, 5, 10])
+        )
+        places = ordered
+    longest = max(len(show(one)) for one in ordered.tolist())
+    if ordered.size > 1 and characters * np.diff(places).min() > 1.25 * (longest + 0.5) * np.ptp(places):
+        axes.set_xticks(ordered)
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.10g}"))
+
+
+def log_y(axes: Axes, decades: float) -> None:
+    axes.set_yscale("log")
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 3 else (1,), numticks=12))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axes.yaxis.set_minor_formatter(NullFormatter())
+
+
+def _shape(charts: Sequence[Chart], panels: Panels) -> tuple[int, int]:
+    return (1, len(charts)) if len(panels) == 1 else (len(charts), len(panels))
+
+
+def _caption(request: Request, view: View, x: str, panels: Panels) -> str:
+    title, findings = max(panels.items(), key=lambda panel: len(panel[1]))
+    ends = _in_order(findings, x)
+    chart = view.charts[0]
+    moves = [
+        f"{label} from {rounded(start)} to {rounded(end)}"
+        for label, line in chart.lines.items()
+        if (start := ends[0].get(*line)) and (end := ends[-1].get(*line))
+    ]
+    span = f"as {x} goes from {show(getattr(ends[0].setting, x))} to {show(getattr(ends[-1].setting, x))}"
+    sentences = [view.hint, f"{chart.label}{f' at {title}' if title else ''}, {span}: {'; '.join(moves)}."]
+    if ends[0].most_replicates():
+        sentences.append("Bands reach two Monte Carlo errors each way.")
+    if request.fixed:
+        sentences.append(f"Fixed: {describe(request.fixed)}.")
+    return " ".join(filter(None, sentences))
+
+
+def _in_order(findings: list[Finding], x: str) -> list[Finding]:
+    words = isinstance(_places(findings, x)[0], str)
+    return findings if words else sorted(findings, key=lambda finding: getattr(finding.setting, x))
+
+
+def _places(findings: list[Finding], x: str) -> list[Any]:
+    """Numbers if all values are, and otherwise words."""
+    values = [getattr(finding.setting, x) for finding in findings]
+    return values if all(type(value) in (int, float) for value in values) else list(map(str, values))
+
+
+def _draw(figure: Figure, view: View, x: str, panels: Panels) -> None:
+    charts = view.charts
+    share_y: Any = "all" if view.one_scale else "row" if len(panels) > 1 else "none"
+    grid = figure.subplots(*_shape(charts, panels), squeeze=False, sharex=True, sharey=share_y)
+    across = characters_across(figure) / grid.shape[1] - 8  # less the y axis's labels
+    description = type(next(iter(panels.values()))[0].setting).model_fields[x].description
+    styles: dict[str, dict[str, Any]] = {}
+    for chart, row in zip(charts, grid.reshape(len(charts), len(panels)), strict=True):
+        for label in chart.lines:
+            styles.setdefault(label, LINES[len(styles) % len(LINES)])
+        for axes, (title, findings) in zip(row, panels.items(), strict=True):
+            _draw_chart(axes, chart, x, _in_order(findings, x), styles)
+            axes.set_title(title.replace(", ", ",\n") if len(title) > 34 else title)
+            axes.set_xlabel(textwrap.fill(_axis_label(x, description), int(across)))
+            axes.tick_params(labelbottom=True)
+        row[0].set_ylabel(textwrap.fill(chart.label, 16 if len(grid) > 1 else 40))
+        high = max(axes.dataLim.intervaly.max() for axes in row)
+        low = min(axes.dataLim.intervaly.min() for axes in row)
+        if chart.log and low > EXACT_ZERO and high > 12 * low:
+            log_y(row[0], np.log10(high / low))
+    scale_x(grid[0, 0], _places([finding for own in panels.values() for finding in own], x), across)
+    legend_below(figure, *grid.flat)
+
+
+def _axis_label(name: str, description: str | None) -> str:
+    text = f"{description} ({name})" if description and description != name else name
+    return text[0].upper() + text[1:]
+
+
+def _draw_chart(axes: Axes, chart: Chart, x: str, findings: list[Finding], styles: dict[str, dict[str, Any]]) -> None:
+    def points(method: str, measure: str) -> tuple[list[Any], Any]:
+        known = [(place, found) for place, one in placed if (found := one.get(method, measure))]
+        return [place for place, _ in known], np.array([found for _, found in known]).reshape(-1, 3).T
+
+    places = _places(findings, x)
+    placed = list(zip(places, findings, strict=True))
+    for label, (method, measure) in chart.lines.items():
+        at, (value, mcse, _) = points(method, measure)
+        style: dict[str, Any] = styles[label] | ({"marker": ""} if len(at) > MAX_MARKED_POINTS else {})
+        draw_band(axes, at, value, mcse, label if at else "", style)
+    for method, measure in chart.lines.values():
+        at, (value, _, _) = points(method, f"exact_{measure}")
+        if len(at) == len(places):
+            axes.plot(at, value, color=INK, linewidth=0.6, label="exact", zorder=3)
+    if chart.level:
+        names, levels = zip(*map(chart.level, findings), strict=True)
+        axes.plot(places, levels, color=GREY, linewidth=1.4, linestyle=":", label=names[0], zorder=1)

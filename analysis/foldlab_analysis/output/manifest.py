@@ -1,0 +1,31 @@
+"""What a run's folder says of where it came from."""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import foldlab
+from foldlab.engine.provenance import NUMERIC_LIBRARIES, PACKAGE, library_versions, source_digest
+
+
+@cache
+def code_identity() -> dict[str, Any]:
+    return {
+        "version": foldlab.__version__,
+        "source_digest": source_digest(PACKAGE, Path(__file__).parents[1]),
+        "libraries": library_versions(*NUMERIC_LIBRARIES, "matplotlib"),
+    }
+
+
+def provenance(command: str, seed: int, results: Iterable[foldlab.Result], replay_seed: int | None) -> dict[str, Any]:
+    """The run as a whole, and each part of it, since a folder can hold parts of several runs."""
+    origin = {"command": command, "seed": seed, **code_identity()}
+    parameters, parts = {}, {}
+    for result in results:
+        name, requests = result.study.name, result.requests
+        parameters[name] = [one.grid | one.effort.model_dump(exclude_none=True) for one in requests]
+        parts[name] = origin | {"requests": [{"given": one.given, "left_out": one.left_out} for one in requests]}
+    if replay_seed is not None:
+        parts["replay"] = origin | {"seed": replay_seed}
+    return origin | {"parameters": parameters, "parts": parts}

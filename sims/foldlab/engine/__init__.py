@@ -1,0 +1,1 @@
+"""From what is asked to saved blocks of replicates and their summaries."""

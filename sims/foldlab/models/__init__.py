@@ -1,0 +1,1 @@
+"""Where data come from, and what is fitted to them."""

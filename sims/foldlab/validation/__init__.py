@@ -1,0 +1,1 @@
+"""Splits, scores, and the estimates that are made of them."""
