@@ -5,13 +5,14 @@ from sklearn.model_selection import GridSearchCV, KFold, LeaveOneOut, Stratified
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 
 
-def risk_estimates(setting, rng):
-    y = setting.layout()["y"]
+def risk_estimates(setting, rng, model=None):
+    """The four estimates. The loop is spared the truth, for which it would need fresh points."""
+    model, y = model or NearestCentroid(), setting.strata()
     x = rng.standard_normal((setting.n, setting.d))
     x[:, 0] += setting.shift * (2 * y - 1)
-    NearestCentroid().fit(x, y).score(x, y)
+    model.fit(x, y).score(x, y)
     for cv in (StratifiedShuffleSplit(1, test_size=setting.holdout, random_state=0), setting.folds, LeaveOneOut()):
-        cross_val_score(NearestCentroid(), x, y, cv=cv)
+        cross_val_score(model, x, y, cv=cv)
 
 
 def nested_cv(setting, rng):

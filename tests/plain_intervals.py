@@ -24,7 +24,9 @@ def ols_losses(x, y, training, scored):
 
 
 def true_risk(setting, x, y):
-    return plain.true_risk(x, y, setting.shift) if setting.model == "centroid" else 1 + (coefficients(x, y) ** 2).sum()
+    if setting.model == "centroid":
+        return plain.true_risk(x, y, setting.shift)
+    return 1 + (coefficients(x, y - setting.shift * x[:, 0]) ** 2).sum()
 
 
 def fold_losses(losses, x, y, labels):

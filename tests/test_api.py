@@ -41,7 +41,8 @@ def test_the_frame_equals_the_file(cli):
     cli("risk-estimates --n 40,100 --folds 10 --replicates 500 --seed 1 --out out")
     frame = run("risk-estimates", n=[40, 100], folds=10, replicates=500, seed=1).to_frame()
     saved = pd.read_csv("out/risk-estimates/summary.csv")
-    assert ",".join(saved) == "n,d,shift,balance,folds,holdout,method,measure,value,mcse,replicates"
+    parameters = "model,population,data,target,drop,metric,n,d,shift,correlation,balance,folds,holdout"
+    assert ",".join(saved) == f"{parameters},method,measure,value,mcse,replicates"
     pd.testing.assert_frame_equal(frame, saved, check_exact=True)
 
 
@@ -128,5 +129,5 @@ def test_a_bad_question_names_its_cause(ask, message):
 
 def test_errors_are_the_command_lines(cli):
     with pytest.raises(ValueError, match="max_k") as error:
-        run("nested-cv", n=50)
-    assert cli("nested-cv --n 50", status=2) == f"foldlab: {error.value}\n"
+        run("nested-cv", n=50, max_k=39)
+    assert cli("nested-cv --n 50 --max-k 39", status=2) == f"foldlab: {error.value}\n"

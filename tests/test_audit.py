@@ -244,7 +244,7 @@ def test_bad_input_is_refused_before_any_fit(model, grid, y, options, message):
     assert not saved_blocks("blocks")
 
 
-@given(st.sampled_from([name for name in METRICS if name not in ("mse", "mae")]), st.integers(0, 10**6))
+@given(st.sampled_from([name for name in METRICS if name not in ("mse", "mae", "error")]), st.integers(0, 10**6))
 def test_weighted_metrics_equal_scikit_learns(name, seed):
     rng, metric = np.random.default_rng(seed), METRICS[name]
     classes = 2 if metric.two_classes else 3
@@ -253,7 +253,8 @@ def test_weighted_metrics_equal_scikit_learns(name, seed):
     theirs = [
         [scorer._score_func(y, one, sample_weight=own, **scorer._kwargs) for one in predictions.T] for own in weights
     ]
-    assert metric.score(y, predictions, weights, classes) == pytest.approx(scorer._sign * np.array(theirs))
+    risks = metric.risk(y[:, None], predictions.T[..., None], weights.T, classes)
+    assert pytest.approx(scorer._sign * np.array(theirs)) == metric.score(risks).T
 
 
 def test_the_baseline_never_sees_the_future():

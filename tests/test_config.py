@@ -71,7 +71,7 @@ def test_a_file_as_people_save_it(text):
         (CLEAN.replace("[1, 5]", "1,5"), "line 7"),
         (CLEAN + "seed = 1", "top of the file"),
         (CLEAN + "n = 1", "run 3: n = 1"),
-        (CLEAN.replace("format = 1", "format = 2"), "reads format 1"),
+        (CLEAN.replace("format = 1", "format = 3"), "reads the formats 1 and 2"),
         ('[run]\nstudy = "empty-fold"', "double brackets"),
         ("", "nothing to run"),
     ],

@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.model_selection import PredefinedSplit, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from foldlab.models.populations import draw_patients
+from foldlab.models.populations.dependent import Patients
 from helpers import agrees, run, run_if_valid, summary
 
 
@@ -24,7 +24,8 @@ def test_group_scores_equal_scikit_learn(setting):
 
 
 def test_a_patients_rows_share_the_stated_variance():
-    x, y = draw_patients(np.random.default_rng(0), 2, 2, 1, 0.6, 100_000)
+    batch = Patients(1, 2, 0.6).draw(np.random.default_rng(0), 4, 100_000)
+    x, y = np.moveaxis(batch.x, 2, 0), batch.y.T
     assert np.cov(x[:, :, 0].T)[0] == pytest.approx([1, 0.6, 0, 0], abs=0.02)
     assert (y[:, 0] == y[:, 1]).mean() == pytest.approx(0.5 + np.arcsin(0.6) / np.pi, abs=0.006)
 

@@ -30,7 +30,8 @@ def test_the_readmes_numbers_are_the_committed_ones():
 
 def test_the_python_examples_run():
     scope = {}
-    for page in ("usage", "audit"):
+    for page in ("usage", "audit", "models"):
         exec(re.search("```python\n(.*?)```", read(f"docs/{page}.md"), re.S)[1], scope)
     assert scope["data"]["x"].shape == (40, 20)
+    assert set(scope["result"].to_frame()["model"]) == {"LDA", "naive Bayes"}
     assert scope["found"].nested > scope["found"].baseline

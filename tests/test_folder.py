@@ -89,7 +89,7 @@ def test_renames_that_were_cut_short_are_finished_by_the_next_run(monkeypatch, c
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"foldlab_format": 2}, "format 2"), ({"outputs": {"../x": ""}}, "outside its folder")]
+    ("change", "message"), [({"foldlab_format": 3}, "format 3"), ({"outputs": {"../x": ""}}, "outside its folder")]
 )
 def test_a_manifest_that_cannot_be_trusted_is_refused(cli, change, message):
     cli("empty-fold --out out")

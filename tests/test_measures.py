@@ -29,7 +29,7 @@ def assert_errors_match_scatter(runs):
         (
             "nested-cv",
             {"n": 20, "d": 2, "max_k": 5, "folds": 3, "shift": 0.6, "test_size": 20},
-            {"mean", "bias", "sd", "spread", "disagreement"},
+            {"mean", "bias", "sd", "spread", "rmse", "disagreement"},
         ),
         (
             "cv-target",

@@ -144,6 +144,22 @@ def test_a_result_never_mixes_in_changed_code(monkeypatch):
         result.values()
 
 
+def test_a_changed_file_reuses_nothing():
+    class FromFile(Mean):
+        def draw(self, rng):
+            return {"x": rng.choice(np.loadtxt("values.txt"), self.n)}
+
+    Path("values.txt").write_text("1 2 3")
+    first = run(FromFile, replicates=30, jobs=1, blocks="blocks")
+    before, saved = first.values(), saved_blocks("blocks")
+    run(FromFile, replicates=30, jobs=1, blocks="blocks")
+    assert saved_blocks("blocks") == saved
+    Path("values.txt").write_text("2 4 6")
+    assert run(FromFile, replicates=30, jobs=1, blocks="blocks").values().equals(2 * before)
+    with pytest.raises(RunError, match="has changed"):
+        first.values()
+
+
 def test_parameters_as_scikit_learn_has_them():
     class Rich(Mean):
         depth: int | None = 1

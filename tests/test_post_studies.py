@@ -13,11 +13,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeRegressor
 
 from foldlab.engine.blocks import generator
 from foldlab.studies.breast_cancer import nested_folds
-from foldlab.studies.selection_remedies import LEAVES, PENALTIES
 from foldlab.validation import splits
 from helpers import agrees, run, summary
 
@@ -94,13 +92,13 @@ def test_refinement_equals_a_plain_search(model):
         assert found.tolist() == pytest.approx([risk(winner, labels >= 0, range(used)), nested, truth])
 
 
-@pytest.mark.parametrize("learner", ["tree", "ridge"])
+@pytest.mark.parametrize("model", ["knn", "ridge"])
 @pytest.mark.parametrize("index", range(3))
-def test_remedies_equal_their_plain_versions(learner, index):
-    result = run("selection-remedies", learner=learner, shift=0.7, n=43, folds=4, replicates=3, jobs=1)
+def test_remedies_equal_their_plain_versions(model, index):
+    result = run("selection-remedies", model=model, shift=0.7, n=63, folds=4, replicates=3, jobs=1)
     x, y, labels, test_x, test_y, resamples = result.replicate(index).values()
-    trees = [DecisionTreeRegressor(max_leaf_nodes=leaves, random_state=0) for leaves in LEAVES]
-    models = trees if learner == "tree" else [RidgeClassifier(alpha) for alpha in PENALTIES]
+    neighbours = [KNeighborsClassifier(k) for k in (31, 21, 15, 11, 7, 5, 3, 1)]
+    models = neighbours if model == "knn" else [RidgeClassifier(alpha) for alpha in (1000, 300, 100, 30, 10, 3, 1, 0.3)]
 
     def out_of_fold(rows):
         folds = PredefinedSplit(labels[rows])
@@ -117,7 +115,7 @@ def test_remedies_equal_their_plain_versions(learner, index):
     means = table.mean(axis=0).round(12).tolist()
     best = first_lowest(means)
     choices = [first_lowest(by_fold(out_of_fold(labels != k), labels[labels != k]).mean(axis=0)) for k in range(4)]
-    in_bag = [first_lowest(losses[np.repeat(np.arange(43), counts)].mean(axis=0)) for counts in resamples]
+    in_bag = [first_lowest(losses[np.repeat(np.arange(63), counts)].mean(axis=0)) for counts in resamples]
     tried = next((count for count in range(3, 8) if min(means[count - 2 : count]) >= min(means[: count - 2])), 8)
     picks = {
         "best": best,
@@ -125,6 +123,16 @@ def test_remedies_equal_their_plain_versions(learner, index):
         "early-stop": first_lowest(means[:tried]),
         "averaged": int(fmean(map(first_lowest, table)) + 0.5),
     }
+
+    def true_risk(pick):
+        if model == "knn":
+            return test[:, pick].mean()
+        weights, (intercept,) = models[pick].coef_.ravel(), models[pick].intercept_
+        reach, length = 0.7 * weights.sum() / 10**0.5, np.linalg.norm(weights)
+        return (1 - y.mean()) * stats.norm.cdf(intercept - reach, 0, length) + y.mean() * stats.norm.sf(
+            intercept + reach, 0, length
+        )
+
     members = sorted(range(8), key=means.__getitem__)[:3]
     expected = {
         "flat": means[best],
@@ -135,9 +143,9 @@ def test_remedies_equal_their_plain_versions(learner, index):
         "ensemble_reported": by_fold(losses[:, members].sum(axis=1) >= 2, labels).mean(),
         "ensemble_truth": (test[:, members].sum(axis=1) >= 2).mean(),
         **{f"{name}_reported": means[pick] for name, pick in picks.items()},
-        **{f"{name}_truth": test[:, pick].mean() for name, pick in picks.items()},
+        **{f"{name}_truth": true_risk(pick) for name, pick in picks.items()},
     }
-    assert dict(result.values().loc[index]) == pytest.approx(expected)
+    assert dict(result.values().loc[index].drop("truth_variance", errors="ignore")) == pytest.approx(expected)
 
 
 def test_feature_selection_equals_its_plain_version():

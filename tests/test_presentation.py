@@ -77,7 +77,7 @@ def test_the_fold_diagram_shows_the_first_replicates_splits():
         ("test-reuse", {"models": 1, "m": 1, "accuracy": 1}, {"winner"}),
         ("group-splits", {"groups": 60, "folds": 60, "group_effect": 1}, {"random-against-group", "folds"}),
         ("grid-refinement", {"n": 20, "rounds": 1}, {"rounds-svc", "rounds-elastic-net"}),
-        ("selection-remedies", {"n": [10, 20], "learner": "ridge"}, {"by-n", "which-to-use"}),
+        ("selection-remedies", {"n": [10, 20], "model": "ridge"}, {"by-n", "which-to-use"}),
         ("time-splits", {"n": 5000, "folds": 12}, {"folds"}),
         ("empty-fold", {"n": range(50, 60), "folds": [2, 3, 4], "positives": [0, 9]}, {"by-n-1", "by-n-2"}),
     ],

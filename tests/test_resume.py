@@ -76,7 +76,7 @@ def test_changed_code_reuses_nothing():
     command = [sys.executable, shutil.copy(ROOT / "run_all.py", "."), "risk-estimates", "--replicates", "100"]
     before = subprocess.run(command, capture_output=True, check=True).stdout
     kernel = Path("sims/foldlab/kernels/centroid.py")
-    kernel.write_text(kernel.read_text().replace("margins[member, r] > 0", "margins[member, r] > 1.0"))
+    kernel.write_text(kernel.read_text().replace("gap[r] * (2 * x", "gap[r] * (3 * x"))
     assert subprocess.run(command, capture_output=True, check=True).stdout != before
 
 

@@ -9,7 +9,7 @@ from sklearn.neighbors import NearestCentroid
 
 import plain
 from foldlab.closed_forms.centroid import point_error
-from foldlab.models.populations import TwoGaussians
+from foldlab.models.populations.classes import TwoGaussians
 from helpers import agrees, run, run_if_valid, summary
 
 METHODS = ("train", "holdout", "kfold", "loo")

@@ -7,6 +7,8 @@ from scipy import stats
 from sklearn.model_selection import GroupKFold, TimeSeriesSplit
 
 from foldlab.validation import splits
+from foldlab.validation.fits import each_fold
+from foldlab.validation.nesting import Nesting
 
 
 def assert_balanced(labels, folds):
@@ -38,9 +40,31 @@ def test_a_share_rounds_half_up_as_it_was_typed():
 
 
 def test_inner_folds_never_touch_their_outer_fold():
-    outer = splits.plain_folds(7, 2)
-    labels = splits.nest(outer, [np.array([[0, 1, 0]]), np.array([[1, 1, 0, 0]])])
-    assert labels[0].tolist() == [[0, 0, 0, 0, 1, 1, 1], [-2, -2, -2, -2, 0, 1, 0], [1, 1, 0, 0, -2, -2, -2]]
+    nesting, inner = Nesting(7), {3: [0, 1, 0], 4: [1, 1, 0, 0]}
+    nesting.add(splits.plain_folds(7, 2), lambda training: [each_fold(np.array(inner[training.size]))])
+    labels = [fits.fold_labels(7).tolist() for fits in nesting.plan]
+    assert labels == [[0, 0, 0, 0, 1, 1, 1], [-2, -2, -2, -2, 0, 1, 0], [1, 1, 0, 0, -2, -2, -2]]
+
+
+@given(st.integers(3, 7), st.integers(7, 30))
+def test_pairs_of_folds_give_each_inner_loop_the_other_folds(folds, n):
+    nesting, labels = Nesting(n), np.random.default_rng(0).permutation(np.arange(n) % folds)
+    nesting.add(labels)
+    assert nesting.fit_count == folds * (folds + 1) // 2
+    for outer, inner in enumerate(nesting.inner):
+        for other, fold in zip(
+            [outer, *sorted(set(range(folds)) - {outer})], [nesting.outer[outer], *inner], strict=True
+        ):
+            training, scored = nesting.split(fold)
+            assert training.tolist() == np.flatnonzero((labels != outer) & (labels != other)).tolist()
+            assert scored.tolist() == np.flatnonzero(labels == other).tolist()
+
+
+def test_a_shuffle_keeps_each_place_in_its_class():
+    y = np.array([1, 0, 2, 0, 1, 0, 0], np.int32)
+    orders = splits.stratified_orders(np.random.default_rng(0), y, 2000)
+    assert (y[orders] == y).all()
+    assert len(set(map(tuple, orders.tolist()))) == 24 * 2
 
 
 @given(st.lists(st.integers(1, 9), min_size=6, max_size=15), st.integers(2, 6))

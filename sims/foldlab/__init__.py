@@ -6,5 +6,5 @@ from foldlab.result import Result
 from foldlab.simulation import Simulation
 from foldlab.study import Study
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Result", "Simulation", "Study", "audit", "intervals", "run"]

@@ -38,7 +38,8 @@ def run(
 
     Args:
         study: A built-in study's name, or your own subclass of `Simulation`.
-        replicates: Replicates for each setting; by default the study's own number.
+        replicates: Replicates for each setting; by default the study's own number, or for a changed setting of a
+            built-in study as many as take about a second.
         precision: In place of `replicates`, the largest Monte Carlo error of a headline measure.
         seed: The seed of every random draw.
         jobs: Local workers; by default all usable cores. It changes no digit.
@@ -46,7 +47,8 @@ def run(
         blocks: A folder that keeps finished blocks for later calls, such as the command line's
             `runs/.blocks`. By default they go to a temporary folder that lasts as long as the result.
         progress: Whether to show a progress bar on standard error.
-        **parameters: The study's parameters. A list sweeps, and several lists form a grid.
+        **parameters: The study's parameters. A list sweeps, and several lists form a grid. `model` also takes a
+            scikit-learn estimator or a dict of them by label, `grid` a dict, and `data` a pair (X, y).
 
     Raises:
         ValueError: On bad input, before any work, with the command line's message.
@@ -54,8 +56,8 @@ def run(
     options = Options.parse({"seed": seed, "jobs": jobs, "cluster": cluster})
     effort = Effort.parse({"replicates": replicates, "precision": precision})
     request = plan(find_study(study) if isinstance(study, str) else study, parameters, effort)
-    for reason in request.left_out:
-        warnings.warn(reason, stacklevel=2)
+    for note in request.notes:
+        warnings.warn(note, stacklevel=2)
     return _carry_out(Result, request, options, blocks, progress)
 
 

@@ -8,6 +8,14 @@ class InputError(ValueError):
     """Bad input. The message names the cause and what would work."""
 
 
+class Refusal(InputError):
+    """One parameter's value cannot work. If it is only a default, it gives way to `nearest`."""
+
+    parameter: str
+    reason: str
+    nearest: object = None
+
+
 class RunError(RuntimeError):
     """A run that began and could not finish."""
 
@@ -17,9 +25,11 @@ def flag(parameter: str) -> str:
     return "--" + parameter.replace("_", "-")
 
 
-def refusal(parameter: str, value: object, reason: str) -> InputError:
+def refusal(parameter: str, value: object, reason: str, nearest: object = None) -> Refusal:
     name = f"{parameter} ({flag(parameter)})" if "_" in parameter else parameter
-    return InputError(f"{name} = {value if value != '' else repr(value)} is not allowed: {reason}.")
+    error = Refusal(f"{name} = {value if value != '' else repr(value)} is not allowed: {reason}.")
+    error.parameter, error.reason, error.nearest = parameter, reason, nearest
+    return error
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:

@@ -7,6 +7,8 @@ import numpy as np
 
 from foldlab.arrays import Floats
 
+FAR = 4  # interquartile ranges beyond the quartiles
+
 
 def histogram(values: Floats, width: float) -> dict[str, Any]:
     """Counts in bins that are centred on multiples of `width`, from `first` times the width upwards."""
@@ -14,6 +16,18 @@ def histogram(values: Floats, width: float) -> dict[str, Any]:
     first = int(bins.min())
     bins -= first
     return {"width": width, "first": first, "counts": np.bincount(bins).tolist()}
+
+
+def bulk_histograms(columns: Mapping[str, Floats]) -> dict[str, dict[str, Any]]:
+    """Histograms with one bin width, for values whose tails may be long. Far ones count only in `total`."""
+    quartiles = np.array([np.quantile(values, [0.25, 0.75]) for values in columns.values()])
+    middle_range = float(np.ptp(quartiles, axis=1).max()) or float(np.abs(quartiles).max()) or 1.0
+    width = max(middle_range / 12, float(np.ptp(quartiles)) / 200)
+    low, high = quartiles.min() - FAR * middle_range, quartiles.max() + FAR * middle_range
+    return {
+        name: histogram(values[(low <= values) & (values <= high)], width) | {"total": values.size}
+        for name, values in columns.items()
+    }
 
 
 def lattice_width(rows: int) -> float:

@@ -42,7 +42,7 @@ def per_point(losses: ArrayLike, level: float = 0.95) -> Interval:
     return naive_z(_checked("losses", losses, rows=2), level)
 
 
-def corrected_t(losses: ArrayLike, n_train: int, level: float = 0.95) -> Interval:
+def corrected_t(losses: ArrayLike, n_train: float, level: float = 0.95) -> Interval:
     """Nadeau and Bengio's corrected resampled t interval.
 
     Args:

@@ -54,21 +54,27 @@ def sd(values: Floats, step: float = 0, noise_variance: Floats | None = None) ->
     return _root(math.sqrt(total * kept), math.sqrt(total) * error, count, step)
 
 
-def rms(values: Floats, step: float = 0) -> Estimate:
-    """The root mean square."""
-    square = mean(np.square(values))
-    root = math.sqrt(square.value)
-    return _root(root, square.mcse / (2 * root) if root else 0.0, values.size, step)
+def rms(values: Floats, step: float = 0, noise_variance: Floats | None = None) -> Estimate:
+    """The root mean square, less a known noise as in `sd`."""
+    return root_mean(_less(np.square(values), noise_variance), step)
 
 
-def sd_difference(first: Floats, second: Floats, step: float = 0) -> Estimate:
-    """The first standard deviation minus the second, from paired replicates."""
-    return _root_difference(_squared_deviations(first), _squared_deviations(second), step)
+def root_mean(squares: Floats, step: float = 0) -> Estimate:
+    """The root of the mean of terms that estimate a square."""
+    square = mean(squares)
+    slope = 2 * math.sqrt(max(square.value, square.mcse / 4))
+    return _root(math.sqrt(max(square.value, 0)), square.mcse / slope if slope else 0.0, squares.size, step)
+
+
+def sd_difference(first: Floats, second: Floats, step: float = 0, noise_variance: Floats | None = None) -> Estimate:
+    """The first standard deviation minus the second, from paired replicates that share any known noise."""
+    first, second = (_less(_squared_deviations(values), noise_variance) for values in (first, second))
+    return root_difference(first, second, step)
 
 
 def rms_difference(first: Floats, second: Floats, step: float = 0) -> Estimate:
     """The first root mean square minus the second, from paired replicates."""
-    return _root_difference(np.square(first), np.square(second), step)
+    return root_difference(np.square(first), np.square(second), step)
 
 
 def correlation(first: Floats, second: Floats) -> Estimate:
@@ -88,12 +94,23 @@ def coverage(low: Floats, high: Floats, truth: Floats, step: float = 0) -> dict[
     }
 
 
+def coverage_of_mean(low: Floats, high: Floats, truth: Floats) -> Estimate:
+    """How often intervals hold the mean of the truths. The error allows for that mean's own."""
+
+    def holds(value: float) -> Floats:
+        return ((low <= value) & (value <= high)).astype(float)
+
+    average, reach = float(truth.mean()), float(np.median(high - low)) / 8
+    slope = float((holds(average + reach) - holds(average - reach)).mean()) / (2 * reach) if reach else 0.0
+    return mean(holds(average) + slope * (truth - average), step=1)._replace(value=float(holds(average).mean()))
+
+
 def against_truth(
     estimates: Floats, truth: Floats, step: float = 0, truth_variance: Floats | None = None
 ) -> dict[str, Estimate]:
     """How a method's estimates lie, by themselves and around each replicate's own truth.
 
-    Where the truth is itself measured, `truth_variance` is taken out of the spread, and there is no RMSE.
+    Where the truth is itself measured, `truth_variance` is taken out of the spread and the RMSE.
     """
     errors = estimates - truth
     return {
@@ -101,7 +118,8 @@ def against_truth(
         "bias": mean(errors, step),
         "sd": sd(estimates, step),
         "spread": sd(errors, step, truth_variance),
-    } | ({"rmse": rms(errors, step)} if truth_variance is None else {})
+        "rmse": rms(errors, step, truth_variance),
+    }
 
 
 def _root(value: float, error: float, count: int, step: float) -> Estimate:
@@ -109,13 +127,17 @@ def _root(value: float, error: float, count: int, step: float) -> Estimate:
     return Estimate(value, max(error, math.hypot(value, step / math.sqrt(count)) - value), count)
 
 
-def _root_difference(first: Floats, second: Floats, step: float) -> Estimate:
+def root_difference(first: Floats, second: Floats, step: float = 0) -> Estimate:
     """The difference between the roots of two means."""
-    roots, influence = [math.sqrt(squares.mean()) for squares in (first, second)], np.zeros(first.size)
+    roots, influence = [math.sqrt(max(squares.mean(), 0)) for squares in (first, second)], np.zeros(first.size)
     for sign, squares, root in zip((1, -1), (first, second), roots, strict=True):
         if root:
             influence += sign / (2 * root) * squares
     return _root(max(roots), mean(influence).mcse, first.size, step)._replace(value=roots[0] - roots[1])
+
+
+def _less(squares: Floats, noise_variance: Floats | None) -> Floats:
+    return squares if noise_variance is None else squares - noise_variance
 
 
 def _squared_deviations(values: Floats) -> Floats:

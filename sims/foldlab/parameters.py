@@ -1,12 +1,15 @@
 """Checked parameters: one pydantic base class, with errors and help that state each range."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any, Literal, Self, get_args, get_origin
+from functools import lru_cache
+from typing import Any, Literal, Self, TypeVar, cast, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
-from foldlab.errors import refusal, unknown
+from foldlab.errors import InputError, refusal, unknown
+
+Derive = TypeVar("Derive", bound=Callable[..., Any])
 
 BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 
@@ -26,6 +29,8 @@ class Parameters(BaseModel):
             return cls(**values)
         except ValidationError as error:
             first = error.errors()[0]
+            if isinstance(cause := first.get("ctx", {}).get("error"), InputError):
+                raise cause from None
             if not first["loc"]:
                 raise
             name = str(first["loc"][0])
@@ -36,7 +41,9 @@ class Parameters(BaseModel):
     @classmethod
     def allowed(cls, name: str) -> str:
         """A number's range or a word's choices; empty for other types."""
-        kind = cls._number_type(name)
+        kind, extra = cls._number_type(name), cls.model_fields[name].json_schema_extra
+        if isinstance(extra, dict) and "allowed" in extra:
+            return str(extra["allowed"])
         if kind is None:
             annotation = cls.model_fields[name].annotation
             return " or ".join(map(str, get_args(annotation))) if get_origin(annotation) is Literal else ""
@@ -63,6 +70,35 @@ class Parameters(BaseModel):
             with suppress(ValueError):
                 return float(value)  # as in --replicates 1e6
         return value
+
+
+def per_setting(derive: Derive) -> Derive:
+    """Keep a method's result for the settings used last. Callers must not change it."""
+    return cast(Derive, lru_cache(maxsize=128)(derive))
+
+
+class Labelled(str):
+    """An object as a parameter's value. It stands in tables as its label, and its digest tells it from a namesake."""
+
+    thing: Any
+    digest: str
+
+    def __new__(cls, label: str, thing: Any, digest: str) -> Self:
+        labelled = super().__new__(cls, label)
+        labelled.thing, labelled.digest = thing, digest
+        return labelled
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Labelled, (str(self), self.thing, self.digest)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Labelled) and (str(self), self.digest) == (str(other), other.digest)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
 
 
 def show(value: object) -> str:

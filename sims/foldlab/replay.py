@@ -8,10 +8,11 @@ import numpy as np
 from foldlab import measures
 from foldlab.arrays import Floats, Ints
 from foldlab.measures import Estimate
-from foldlab.models.populations import TwoGaussians
+from foldlab.models.batch import Batch
 from foldlab.studies.nested_cv import NestedCV
 from foldlab.studies.risk_estimates import METHODS, RiskEstimates
-from foldlab.validation import splits
+from foldlab.validation.fits import each_fold
+from foldlab.validation.nesting import Nesting
 
 SCRIPT_SEED = 0
 CENTROID_DATASETS = 2000
@@ -26,17 +27,16 @@ def replay(seed: int = SCRIPT_SEED) -> dict[str, Estimate]:
 
 def _replay_centroid(rng: np.random.Generator) -> dict[str, Estimate]:
     setting = RiskEstimates.parse({})
-    layout = setting.layout()
-    y = layout["y"]
+    y = setting.strata()
     x = np.empty((setting.n, setting.d, CENTROID_DATASETS))
     for dataset in range(CENTROID_DATASETS):
         noise = rng.standard_normal((setting.n, setting.d))
         for own in (0, 1):
             rows = rng.permutation(np.flatnonzero(y == own))
             # Sorting by fold changes no score, and lines the rows up with the labels that a batch shares.
-            x[y == own, :, dataset] = noise[rows[np.argsort(np.arange(rows.size) % setting.folds)]]
-    x[:, 0] += TwoGaussians(setting.d, setting.shift).centre(y)[:, None]
-    summary = setting.summarise(setting.score({"x": x, **layout}))
+            x[y == own, :, dataset] = noise[rows[np.argsort(np.arange(rows.size) % setting.fold_count())]]
+    x[:, 0] += setting.shift * (2.0 * y[:, None] - 1)
+    summary = setting.summarise(setting.score({"batch": Batch.with_classes(x, y), "fresh": None}))
     errors = {f"{method}_{measure}": summary[method][measure] for method in METHODS for measure in ("bias", "spread")}
     return errors | {"risk": summary["truth"]["mean"], "naive_se": summary["kfold"]["naive_se"]}
 
@@ -48,11 +48,15 @@ def _replay_neighbours(rng: np.random.Generator) -> dict[str, Estimate]:
     for _ in range(NEIGHBOUR_DATASETS):
         x = rng.standard_normal((setting.n, setting.d))
         y = rng.integers(0, 2, setting.n).astype(np.int32)
-        flat_folds, outer = (_deal(rng, setting.n, setting.folds) for _ in range(2))
-        inner = [_deal(rng, int((outer != fold).sum()), setting.inner_folds)[None] for fold in range(setting.folds)]
+        flat_folds, outer = (_deal(rng, setting.n, setting.fold_count()) for _ in range(2))
+        nested_loops, flat_loop = Nesting(setting.n), Nesting(setting.n)
+        nested_loops.add(outer, lambda training: [each_fold(_deal(rng, training.size, setting.inner_folds))])
+        flat_loop.add(flat_folds)
         # The script gives flat its own folds, so each dataset is scored twice.
-        for scores, method, folds in ((flat, "flat", flat_folds), (nested, "nested", outer)):
-            scores.append(setting.score({"x": x[None], "y": y[None], "labels": splits.nest(folds, inner)})[method])
+        for scores, method, nesting in ((flat, "flat", flat_loop), (nested, "nested", nested_loops)):
+            scores.append(
+                setting.score({"batch": Batch(x[..., None], y[:, None]), "nesting": nesting, "fresh": None})[method]
+            )
     return {"flat": measures.mean(np.concatenate(flat)), "nested": measures.mean(np.concatenate(nested))}
 
 

@@ -11,13 +11,13 @@ import numpy as np
 
 from foldlab.engine.blocks import Block, blocks_of
 from foldlab.engine.plan import Request
-from foldlab.engine.provenance import study_digest
-from foldlab.engine.runner import gather, run_requests
+from foldlab.engine.provenance import is_built_in
+from foldlab.engine.runner import finding_of, run_requests
 from foldlab.engine.store import Store
 from foldlab.engine.workers import Workers
 from foldlab.errors import InputError, RunError, refusal, unknown
 from foldlab.findings import Finding
-from foldlab.parameters import describe
+from foldlab.parameters import Labelled, describe
 from foldlab.simulation import Simulation
 from foldlab.study import Computation, Study
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ROW_COLUMNS = ("method", "measure", "value", "mcse", "replicates")
+MORE_DIGITS = "For more digits, pass replicates= or precision=."
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -54,7 +55,12 @@ class Result:
     def rows(self) -> list[tuple[Any, ...]]:
         """The summary, one number a row, under `columns`."""
         return [
-            (*dict(setting).values(), method, measure, *estimate)
+            (
+                *(str(value) if isinstance(value, Labelled) else value for _, value in setting),
+                method,
+                measure,
+                *estimate,
+            )
             for setting, finding in self.findings.items()
             for method, own in finding.summary.items()
             for measure, estimate in own.items()
@@ -64,18 +70,24 @@ class Result:
         """The rows of `summary.csv`, digit for digit."""
         import pandas as pd
 
-        return pd.DataFrame(self.rows(), columns=self.columns)
+        frame = pd.DataFrame(self.rows(), columns=self.columns)
+        unset = [name for name in frame if frame[name].isna().all()]
+        return frame.astype(dict.fromkeys(unset, float))  # as pandas reads an empty column
 
     def values(self, **where: Any) -> "pd.DataFrame":
         """One setting's values, with a row for each replicate. In a sweep, name the setting: `values(n=40)`."""
         import pandas as pd
 
         setting, count = self._setting(where)
-        if study_digest(self.study) != self._store.code and not all(
-            map(self._store.load, blocks_of(setting, self.seed, count))
+        # Blocks that are gone are computed again, but not kept: the study may have changed since.
+        blocks = blocks_of(setting, self.seed, count)
+        parts = [self._store.load(block) or block.compute() for block in blocks]
+        values = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        if (
+            not is_built_in(self.study)
+            and finding_of(setting, values, self.seed, count).summary != self.findings[setting].summary
         ):
-            raise RunError("The saved blocks are gone and the study's code has changed since; run it again.")
-        ((_, values),) = gather({setting: count}, self._store, Workers(), progress=False)
+            raise RunError("The study, or a file that it reads, has changed since this result was made; run it again.")
         return pd.DataFrame(values)
 
     def replicate(self, index: int, /, **where: Any) -> dict[str, Any]:
@@ -108,14 +120,16 @@ class Result:
         return matches[0], self.findings[matches[0]].replicates
 
     def __repr__(self) -> str:
-        return str(self.to_frame().to_string(index=False, max_rows=120))
+        hint = f"\n{MORE_DIGITS}" if any(request.is_shortened for request in self.requests) else ""
+        return str(self.to_frame().to_string(index=False, max_rows=120)) + hint
 
     def _repr_html_(self) -> str:
-        return str(self.to_frame().to_html(index=False, max_rows=120))
+        hint = f"<p>{MORE_DIGITS}</p>" if any(request.is_shortened for request in self.requests) else ""
+        return str(self.to_frame().to_html(index=False, max_rows=120)) + hint
 
 
 def _same(value: object, asked: object) -> bool:
     """0.3 finds the 0.30000000000000004 that a range of floats makes."""
     if isinstance(value, float) and isinstance(asked, int | float):
         return math.isclose(value, asked, rel_tol=1e-14)
-    return value == asked
+    return str(value) == asked if isinstance(value, Labelled) and isinstance(asked, str) else value == asked

@@ -63,8 +63,7 @@ class Simulation(Computation):
         }
 
     def block_size(self) -> int:
-        batch = self.batch_size()
-        return batch * max(1, round(BLOCK_SECONDS / (batch * self.seconds_per_replicate())))
+        return whole_batches(self.batch_size(), self.seconds_per_replicate())
 
     def block_sizes(self, replicates: int) -> Iterator[int]:
         size = self.block_size()
@@ -99,3 +98,8 @@ class Simulation(Computation):
         rng = generator(self.name, seed, number)
         while True:
             yield self.draw(rng)
+
+
+def whole_batches(batch: int, seconds_each: float) -> int:
+    """The replicates of one block."""
+    return batch * max(1, round(BLOCK_SECONDS / (batch * seconds_each)))

@@ -1,7 +1,7 @@
 """What a study must provide. Its class declares the parameters; an instance is one setting."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -23,7 +23,25 @@ class Study(Parameters):
     default_sweep: ClassVar[Grid] = {}  # parameters whose default is a list
     quick_sweep: ClassVar[Grid] = {}  # what a quick run puts in their place
     quick_note: ClassVar[str] = ""  # and what it says of that
-    reference_sweeps: ClassVar[Sequence[Grid]] = ()  # what the reference run adds to the default setting
+    reference_sweeps: ClassVar[Sequence[Grid]] = ()  # what the reference run adds; each may name its replicates
+
+    @classmethod
+    def read_objects(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Turn the files and objects among what a user gave into values that can stand in a table."""
+        return given
+
+    @classmethod
+    def usual_values(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Each parameter's default, beside these values."""
+        return {name: field.default for name, field in cls.model_fields.items()}
+
+    def shown_parameters(self) -> dict[str, Any]:
+        """Those that describe this setting to a reader."""
+        return dict(self)
+
+    def remarks_on(self, typed: Collection[str]) -> list[str]:
+        """What to tell a user who gave these parameters."""
+        return []
 
     def check(self) -> None:
         """Raise `ValueError` if values that are each in range cannot go together."""
@@ -48,6 +66,9 @@ class Computation(Study):
     quick_replicates: ClassVar[int] = 0  # 0 takes a share of the default
     releases_gil: ClassVar[bool] = False  # if so, the workers are threads and not processes
     unit: ClassVar[str] = "replicates"  # what one row of its values is
+
+    def suits_threads(self) -> bool:
+        return self.releases_gil
 
     @abstractmethod
     def block_sizes(self, replicates: int) -> Iterable[int]:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import foldlab
-from foldlab.auditing.models import MODELS
 from foldlab.engine.plan import Effort, Options
 from foldlab.errors import InputError, flag, unknown
+from foldlab.models.registry import MODELS
 from foldlab.parameters import Parameters, show
 from foldlab.studies import STUDIES
 from foldlab.validation.metrics import METRICS
@@ -85,6 +85,8 @@ def parameter_help(study: type[foldlab.Study], name: str) -> tuple[str, str, str
     """A parameter's meaning, range and default."""
     field = study.model_fields[name]
     default = ",".join(map(show, study.default_sweep.get(name, [field.default])))
+    if field.default is None:
+        default = "the model's own" if name == "grid" else "none"
     return field.description or "", study.allowed(name), default
 
 
@@ -148,7 +150,9 @@ def _study_parser(study: type[foldlab.Study]) -> Parser:
     parser = Parser(study.name, study.question)
     group = parser.add_argument_group("parameters (one value, or a list such as 20,40,100)")
     for name in study.model_fields:
-        parser.option(name, "{}: {} (default {})".format(*parameter_help(study, name)), group, metavar="V")
+        meaning, allowed, default = parameter_help(study, name)
+        text = f"{meaning}{': ' * bool(allowed)}{allowed} (default {default})"
+        parser.option(name, text, group, metavar="V", action="append" if name == "grid" else Once)
     return parser
 
 
@@ -157,7 +161,9 @@ def _audit_parser() -> Parser:
     parser.usage = "foldlab audit FILE --target COLUMN --model NAME [--grid NAME=VALUES ...] [options]"
     parser.add_argument("file", metavar="FILE", help="a CSV file in UTF-8, with a header")
     parser.option("target", "the column to predict", metavar="COLUMN", required=True)
-    parser.option("model", f"one of {', '.join(MODELS)}", metavar="NAME", required=True)
+    parser.option(
+        "model", f"one of {', '.join(MODELS)}; NAME:PARAMETER=VALUE fixes a parameter", metavar="NAME", required=True
+    )
     parser.option("grid", "a scikit-learn parameter's values, as in C=1,10; repeat it for more", action="append")
     parser.option("folds", "outer folds, or loo for leave-one-out (default 5)", metavar="K")
     parser.option("inner_folds", "inner folds (default: the other outer folds)", metavar="K")

@@ -96,8 +96,8 @@ def _simulate(job: Job) -> dict[str, Result]:
     by_study: dict[str, list[Request]] = {}
     for request in job.requests:
         by_study.setdefault(request.study.name, []).append(request)
-        for reason in request.left_out:
-            print(reason, file=sys.stderr)
+        for note in request.notes:
+            print(note, file=sys.stderr)
     with start_workers(job.options) as workers:
         return {
             name: Result.of(requests, job.options.seed, job.blocks, workers, progress=True)

@@ -19,6 +19,7 @@ RESULTS, RUNS, BLOCKS = Path("results"), Path("runs"), ".blocks"
 FORMATS = ("svg", "pdf", "png")
 SCRIPT_STUDIES = ("test-error-bar", "empty-fold", "learning-curves")  # the exact part of the note's script
 UNRECORDED = ("jobs", "cluster", "out")  # they change no result
+UNSWEPT = ("data", "target", "drop", "grid")  # their commas make no list
 PROGRAM = "foldlab"
 MAX_NAME = 80
 
@@ -58,8 +59,16 @@ def make_job(command: str, given: dict[str, Any]) -> Job:
         kind, requests = "replay", [plan(STUDIES[name], {}, effort) for name in SCRIPT_STUDIES]
     elif command:
         kind, study = "study", STUDIES[command]
-        lists = {name: _split(text) for name, text in given.items() if name in study.model_fields}
-        requests = [quick_request(study, lists) if "quick" in given else plan(study, lists, effort)]
+        values = {
+            name: text if name in UNSWEPT else _split(text)
+            for name, text in given.items()
+            if name in study.model_fields
+        }
+        requests = [quick_request(study, values) if "quick" in given else plan(study, values, effort)]
+        if "data" in given:
+            recorded["data"], fingerprint = Path(given["data"]).name, requests[0].grid["data"][0]
+        elif any(re.search(r"[:=]", "".join(given.get(name, ""))) for name in ("model", "grid")):
+            fingerprint = repr(recorded)  # a folder's name drops the signs between their parts
     else:
         kind, requests = "all", reference_requests(effort, "quick" in given)
         if options.seed == 0:

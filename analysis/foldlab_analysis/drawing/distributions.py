@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from foldlab.findings import Finding
 from foldlab.histograms import edges
 from foldlab.measures import Estimate
-from foldlab_analysis.drawing.plots import INK, LINES, Plot, legend_below
+from foldlab_analysis.drawing.plots import GREY, INK, LINES, Plot, legend_below
 from foldlab_analysis.output.rounding import rounded
 
 SHOWN_MASS = 0.9995
@@ -38,6 +38,12 @@ def scores_plot(
         if truth:
             axes.axvline(truth.value, color=INK, linewidth=1.2, label=f"true {quantity}: {rounded(truth)}")
             low, high = min(low, truth.value), max(high, truth.value)
+        if baseline := finding.get("baseline", "mean"):
+            axes.axvline(
+                baseline.value, color=GREY, linestyle=":", label=f"always the largest class: {rounded(baseline)}"
+            )
+            margin = (high - low) / 30
+            low, high = min(low, baseline.value - margin), max(high, baseline.value + margin)
         axes.set(xlabel=f"Reported {quantity}", ylabel="Share of datasets (%)", xlim=(low, high))
         legend_below(figure, axes)
 
@@ -46,7 +52,7 @@ def scores_plot(
 
 def draw_histogram(axes: Axes, counted: Mapping[str, Any], color: str, label: str = "", **outline: Any) -> None:
     """The share of replicates in each bin, in per cent."""
-    shares = 100 * np.array(counted["counts"]) / sum(counted["counts"])
+    shares = 100 * np.array(counted["counts"]) / counted.get("total", sum(counted["counts"]))
     axes.stairs(shares, edges(counted), fill=True, color=color, alpha=0.25)
     axes.stairs(shares, edges(counted), color=color, linewidth=1.3, label=label or None, **outline)
 

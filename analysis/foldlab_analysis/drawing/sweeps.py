@@ -14,7 +14,7 @@ from foldlab import Result
 from foldlab.engine.plan import Request
 from foldlab.findings import Finding
 from foldlab.parameters import describe, show
-from foldlab_analysis.drawing.plots import GREY, INK, LINES, Plot, characters_across, draw_band, legend_below
+from foldlab_analysis.drawing.plots import GREY, INK, LINES, PALE, Plot, characters_across, draw_band, legend_below
 from foldlab_analysis.output.rounding import rounded
 from foldlab_analysis.views.layout import Chart, View
 
@@ -96,22 +96,34 @@ def _caption(request: Request, view: View, x: str, panels: Panels) -> str:
     ]
     span = f"as {x} goes from {show(getattr(ends[0].setting, x))} to {show(getattr(ends[-1].setting, x))}"
     sentences = [view.hint, f"{chart.label}{f' at {title}' if title else ''}, {span}: {'; '.join(moves)}."]
+    if _are_categories(findings, x):
+        sentences[1] = ""  # categories have no first and last
     if ends[0].most_replicates():
-        sentences.append("Bands reach two Monte Carlo errors each way.")
-    if request.fixed:
-        sentences.append(f"Fixed: {describe(request.fixed)}.")
+        sentences.append(
+            f"{'Bars' if _are_categories(findings, x) else 'Bands'} reach two Monte Carlo errors each way."
+        )
+    shared, following = request.shown()
+    if shared:
+        sentences.append(f"Fixed: {describe(shared)}.")
+    if following:
+        sentences.append(f"These change too, as the table shows: {', '.join(following)}.")
     return " ".join(filter(None, sentences))
 
 
 def _in_order(findings: list[Finding], x: str) -> list[Finding]:
-    words = isinstance(_places(findings, x)[0], str)
-    return findings if words else sorted(findings, key=lambda finding: getattr(finding.setting, x))
+    return (
+        findings if _are_categories(findings, x) else sorted(findings, key=lambda finding: getattr(finding.setting, x))
+    )
+
+
+def _are_categories(findings: list[Finding], x: str) -> bool:
+    return isinstance(_places(findings, x)[0], str)
 
 
 def _places(findings: list[Finding], x: str) -> list[Any]:
     """Numbers if all values are, and otherwise words."""
     values = [getattr(finding.setting, x) for finding in findings]
-    return values if all(type(value) in (int, float) for value in values) else list(map(str, values))
+    return values if all(type(value) in (int, float) for value in values) else list(map(show, values))
 
 
 def _draw(figure: Figure, view: View, x: str, panels: Panels) -> None:
@@ -120,12 +132,19 @@ def _draw(figure: Figure, view: View, x: str, panels: Panels) -> None:
     grid = figure.subplots(*_shape(charts, panels), squeeze=False, sharex=True, sharey=share_y)
     across = characters_across(figure) / grid.shape[1] - 8  # less the y axis's labels
     description = type(next(iter(panels.values()))[0].setting).model_fields[x].description
+    everything = [finding for findings in panels.values() for finding in findings]
+    categories = list(dict.fromkeys(_places(everything, x))) if _are_categories(everything, x) else []
     styles: dict[str, dict[str, Any]] = {}
     for chart, row in zip(charts, grid.reshape(len(charts), len(panels)), strict=True):
         for label in chart.lines:
             styles.setdefault(label, LINES[len(styles) % len(LINES)])
         for axes, (title, findings) in zip(row, panels.items(), strict=True):
-            _draw_chart(axes, chart, x, _in_order(findings, x), styles)
+            if categories:
+                _draw_categories(
+                    axes, chart, {show(getattr(one.setting, x)): one for one in findings}, categories, styles, across
+                )
+            else:
+                _draw_chart(axes, chart, x, _in_order(findings, x), styles)
             axes.set_title(title.replace(", ", ",\n") if len(title) > 34 else title)
             axes.set_xlabel(textwrap.fill(_axis_label(x, description), int(across)))
             axes.tick_params(labelbottom=True)
@@ -134,7 +153,7 @@ def _draw(figure: Figure, view: View, x: str, panels: Panels) -> None:
         low = min(axes.dataLim.intervaly.min() for axes in row)
         if chart.log and low > EXACT_ZERO and high > 12 * low:
             log_y(row[0], np.log10(high / low))
-    scale_x(grid[0, 0], _places([finding for own in panels.values() for finding in own], x), across)
+    scale_x(grid[0, 0], _places(everything, x), across)
     legend_below(figure, *grid.flat)
 
 
@@ -161,3 +180,32 @@ def _draw_chart(axes: Axes, chart: Chart, x: str, findings: list[Finding], style
     if chart.level:
         names, levels = zip(*map(chart.level, findings), strict=True)
         axes.plot(places, levels, color=GREY, linewidth=1.4, linestyle=":", label=names[0], zorder=1)
+
+
+def _draw_categories(
+    axes: Axes,
+    chart: Chart,
+    findings: dict[str, Finding],
+    categories: list[str],
+    styles: dict[str, dict[str, Any]],
+    characters: float,
+) -> None:
+    """Dots side by side: a line would suggest values between the categories."""
+    places = {categories.index(category): finding for category, finding in findings.items()}
+    lines = {label: line for label, line in chart.lines.items() if any(one.get(*line) for one in places.values())}
+    for number, (label, (method, measure)) in enumerate(lines.items()):
+        offset, style = 0.7 * (number + 0.5) / len(lines) - 0.35, styles[label]
+        known = [(place + offset, *found) for place, one in places.items() if (found := one.get(method, measure))]
+        at, values, errors, _ = np.array(known).T
+        axes.vlines(at, values - 2 * errors, values + 2 * errors, color=style["color"], linewidth=1.2)
+        axes.plot(at, values, linestyle="", marker=style["marker"], color=style["color"], label=label)
+    if chart.level:
+        names, levels = zip(*map(chart.level, places.values()), strict=True)
+        starts = np.array(list(places)) - 0.5
+        axes.hlines(levels, starts, starts + 1, color=GREY, linewidth=1.4, linestyle=":", label=names[0], zorder=1)
+    for place in range(1, len(categories)):
+        axes.axvline(place - 0.5, color=PALE, linewidth=0.6, zorder=0)
+    crowded = max(map(len, categories)) + 0.5 > characters / len(categories)
+    slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    axes.set_xticks(range(len(categories)), [textwrap.fill(one, 24, max_lines=2) for one in categories], **slant)
+    axes.set_xlim(-0.5, len(categories) - 0.5)

@@ -43,6 +43,8 @@ def command_of(request: Request, origin: Mapping[str, Any]) -> str:
     if request.study.name not in STUDIES:
         return str(origin["command"])
     options = {name: ",".join(map(show, values)) for name, values in request.given.items()}
+    if "data" in options:  # its label adds a digest to the file's name
+        options["data"] = options["data"].rpartition(" (")[0]
     options |= {name: show(value) for name, value in request.effort.model_dump(exclude_none=True).items()}
     options |= {"seed": str(origin["seed"])} if origin["seed"] else {}
     return shlex.join(
@@ -55,7 +57,7 @@ def _study(result: Result, origin: Mapping[str, Any], figures: Sequence[tuple[Pl
     return {
         "question": result.study.question,
         "finding": sentence(result.findings[shown]),
-        "setting": describe(dict(shown)),
+        "setting": describe(shown.shown_parameters()),
         "figures": [
             {"plot": plot, "alt": drawn.alt, "svg": base64.b64encode(drawn.files["svg"]).decode()}
             for plot, drawn in figures

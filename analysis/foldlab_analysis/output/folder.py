@@ -9,7 +9,7 @@ from typing import Any
 
 from foldlab.errors import InputError, refusal
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 KIT_PAGE = "index.html"
 OVERVIEW = {"README", "claims"}  # parts that speak of the studies, and go stale with any of them
@@ -25,8 +25,10 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         version, paths = manifest["foldlab_format"], [*manifest["outputs"], *manifest.get("unfinished", {})]
     except (OSError, ValueError, KeyError, TypeError):
         raise _not_ours(path) from None
-    if version != FORMAT:
-        raise InputError(f"{path} has format {version} and this foldlab knows {FORMAT}; upgrade, or use another --out.")
+    if version not in range(1, FORMAT + 1):
+        raise InputError(
+            f"{path} has format {version} and this foldlab knows up to {FORMAT}; upgrade, or use another --out."
+        )
     if not all((folder / one).resolve().is_relative_to(folder.resolve()) for one in paths):
         raise InputError(f"{path} lists files outside its folder; use another --out.")
     return dict(manifest)

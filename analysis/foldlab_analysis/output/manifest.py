@@ -1,11 +1,12 @@
 """What a run's folder says of where it came from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import foldlab
+from foldlab.engine.plan import Request
 from foldlab.engine.provenance import NUMERIC_LIBRARIES, PACKAGE, library_versions, source_digest
 
 
@@ -25,7 +26,13 @@ def provenance(command: str, seed: int, results: Iterable[foldlab.Result], repla
     for result in results:
         name, requests = result.study.name, result.requests
         parameters[name] = [one.grid | one.effort.model_dump(exclude_none=True) for one in requests]
-        parts[name] = origin | {"requests": [{"given": one.given, "left_out": one.left_out} for one in requests]}
+        numbers = {setting: number for number, setting in enumerate(result.findings)}
+        parts[name] = origin | {"requests": [_described(request, numbers) for request in requests]}
     if replay_seed is not None:
         parts["replay"] = origin | {"seed": replay_seed}
     return origin | {"parameters": parameters, "parts": parts}
+
+
+def _described(request: Request, numbers: Mapping[foldlab.Study, int]) -> dict[str, Any]:
+    """Settings are numbered as they come in the study's files."""
+    return {"given": request.given, "notes": request.notes, "settings": [numbers[one] for one in request.settings]}

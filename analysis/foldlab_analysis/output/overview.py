@@ -6,26 +6,39 @@ from foldlab import Result
 from foldlab.findings import Finding
 from foldlab.measures import Estimate
 from foldlab.parameters import describe, show
+from foldlab.studies.nested_cv import AS_IN_THE_NOTE, NestedCV
 from foldlab_analysis.output.rounding import rounded
 from foldlab_analysis.output.tables import Table
 
 
 def closing_comparison(results: Mapping[str, Result]) -> Table:
-    risk, nested = (_default(results[name]) for name in ("risk-estimates", "nested-cv"))
-    methods = {"train": "Training error", "holdout": "Hold-out", "kfold": "K-fold"}
-    accuracy = nested.summary["nested"]
-    as_error = {"bias": accuracy["bias"]._replace(value=-accuracy["bias"].value), "spread": accuracy["spread"]}
-    columns = [*(risk.summary[method] for method in methods), as_error | {"fits": accuracy["fits_per_candidate"]}]
-    labels = {"bias": "Bias", "spread": "Spread", "fits": "Fits a candidate"}
-    return Table(
-        "Bias, spread and cost side by side",
-        ["", *methods.values(), "Nested (other setting)"],
-        [[label, *(rounded(column[measure]) for column in columns)] for measure, label in labels.items()],
-        "Bias and spread are those of an error rate against the true one; ± is one Monte Carlo standard error. "
-        f"The first three columns are nearest centroid in risk-estimates ({describe(dict(risk.setting))}). "
-        f"The last is nearest neighbours in nested-cv ({describe(dict(nested.setting))}), "
-        "so its spread cannot be compared with theirs.",
+    """The note's closing table, whose nested column it leaves empty."""
+    risk, nested = (
+        _default(results["risk-estimates"]),
+        results["nested-cv"].findings.get(NestedCV.parse(AS_IN_THE_NOTE)),
     )
+    methods = {"train": "Training error", "holdout": "Hold-out", "kfold": "K-fold"}
+    columns = {label: risk.summary[method] for method, label in methods.items()}
+    note = (
+        "Bias and spread are those of an error rate against the true one; ± is one Monte Carlo standard error. "
+        f"The first three columns are nearest centroid in risk-estimates ({_setting(risk)}). "
+    )
+    if nested:
+        rows = nested.summary["nested"]
+        columns["Nested"] = rows | {"fits": rows["fits_per_candidate"]}
+        note += (
+            "Nested cross-validation needs something to tune, so the last column tunes a ridge classifier's penalty "
+            f"at the same setting, in nested-cv ({_setting(nested)})."
+        )
+    else:  # a saved run of format 1 has only nested-cv's own setting, in accuracies
+        other = _default(results["nested-cv"])
+        rows = other.summary["nested"]
+        as_error = rows["bias"]._replace(value=-rows["bias"].value)
+        columns["Nested (other setting)"] = rows | {"bias": as_error, "fits": rows["fits_per_candidate"]}
+        note += f"The last is nested-cv ({_setting(other)}), so its spread cannot be compared with theirs."
+    labels = {"bias": "Bias", "spread": "Spread", "fits": "Fits a candidate"}
+    cells = [[label, *(rounded(column[measure]) for column in columns.values())] for measure, label in labels.items()]
+    return Table("Bias, spread and cost side by side", ["", *columns], cells, note)
 
 
 def replay_table(replayed: Mapping[str, Estimate], results: Mapping[str, Result], seed: int) -> Table:
@@ -49,6 +62,10 @@ def replay_table(replayed: Mapping[str, Estimate], results: Mapping[str, Result]
         ],
         'These are the random numbers of the script in "Validation and overfitting", scored by foldlab\'s kernels.',
     )
+
+
+def _setting(finding: Finding) -> str:
+    return describe(finding.setting.shown_parameters())
 
 
 def _default(result: Result) -> Finding:

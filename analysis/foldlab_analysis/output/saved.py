@@ -9,7 +9,8 @@ from typing import Any
 
 from foldlab import Result, Study
 from foldlab.auditing.study import Audit
-from foldlab.engine.plan import Effort, Request
+from foldlab.engine.plan import Effort, Request, grid_of
+from foldlab.engine.settings_file import renamed_since_format_1
 from foldlab.engine.store import Store
 from foldlab.errors import InputError
 from foldlab.findings import Finding
@@ -44,16 +45,28 @@ def _result(name: str, manifest: dict[str, Any], files: dict[str, bytes], folder
         for row in rows:
             estimate = Estimate(float(row["value"]), float(row["mcse"]), int(row["replicates"]))
             summary.setdefault(row["method"], {})[row["measure"]] = estimate
-        setting = study.parse(data.pop("setting"))
+        setting = study.parse(renamed_since_format_1(name, data.pop("setting")))
         findings[setting] = Finding(setting, summary, data, 0)
-    requests = []
-    for asked, details in zip(manifest["parameters"][name], origin["requests"], strict=True):
-        grid = {key: values for key, values in asked.items() if key in study.model_fields}
-        settings = [study.parse(dict(zip(grid, values, strict=True))) for values in product(*grid.values())]
-        effort = Effort.parse({key: value for key, value in asked.items() if key not in grid})
-        existing = [one for one in settings if one in findings]
-        requests.append(Request(study, grid, existing, effort, details["left_out"], details["given"]))
+    described = zip(manifest["parameters"][name], origin["requests"], strict=True)
+    requests = [_request(study, asked, details, list(findings)) for asked, details in described]
     return Result(requests, origin["seed"], findings, folder, Store(folder, study, origin["seed"]))
+
+
+def _request(study: type[Study], asked: dict[str, Any], details: dict[str, Any], saved: list[Study]) -> Request:
+    asked = renamed_since_format_1(study.name, asked)
+    names = [name for name in asked if name in study.model_fields]
+    if "settings" not in details:  # a study's part of a folder stays in format 1 until that study runs again
+        combinations = product(*(asked[name] for name in names))
+        wanted = [study.parse(dict(zip(names, values, strict=True))) for values in combinations]
+        numbers = {setting: number for number, setting in enumerate(saved)}
+        details = {
+            "given": renamed_since_format_1(study.name, details["given"]),
+            "notes": details["left_out"],
+            "settings": [numbers[setting] for setting in wanted if setting in numbers],
+        }
+    settings = [saved[number] for number in details["settings"]]
+    effort = Effort.parse({key: value for key, value in asked.items() if key not in names})
+    return Request(study, grid_of(settings, names), settings, effort, details["notes"], details["given"])
 
 
 def _rows(content: bytes) -> list[dict[str, str]]:

@@ -1,5 +1,6 @@
 """A result's tables and figures."""
 
+import re
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, count
@@ -13,15 +14,20 @@ from foldlab_analysis.output.rounding import rounded
 from foldlab_analysis.output.tables import Table
 from foldlab_analysis.views.layout import Columns, View
 from foldlab_analysis.views.registry import VIEWS
+from foldlab_analysis.views.words import about_the_truth, credits, words_for
 
 
 def view_of(result: Result) -> View:
-    return VIEWS.get(result.study) or View.plain(result)
+    view = VIEWS.get(result.study) or View.plain(result)
+    return view if isinstance(view, View) else view(words_for(list(result.findings)))
 
 
 def tables_of(result: Result, request: Request) -> list[Table]:
     view = view_of(result)
-    layouts = view.tables[:1] if request.swept else view.tables
+    # Between models, or beside a baseline, the sizes in a later table matter as much as the first one's errors.
+    has_baseline = any("baseline" in result.findings[setting].summary for setting in request.settings)
+    whole = not request.swept or has_baseline or {"model", "population", "metric"} & {*request.swept}
+    layouts = view.tables if whole else view.tables[:1]
     tables = [_table(result, request, columns) for columns in layouts]
     own = () if request.swept else view.setting_tables(result.findings[request.settings[0]])
     return [*(table for table in tables if table.rows), *own]
@@ -29,19 +35,17 @@ def tables_of(result: Result, request: Request) -> list[Table]:
 
 def featured(result: Result) -> Study:
     """The setting that stands for a study: its view's choice if that was run, or else the first request's last."""
-    wanted = {name: field.default for name, field in result.study.model_fields.items()} | {**view_of(result).featured}
+    wanted = result.study.usual_values({}) | {**view_of(result).featured}
     return next((one for one in result.findings if dict(one) == wanted), result.requests[0].settings[-1])
 
 
 def departures(study: type[Study], values: Mapping[str, object], also: Container[str] = ()) -> tuple[str, ...]:
     """For names: the values that are not the study's one default, and those of `also`."""
-    fields = study.model_fields
+    fields, usual = study.model_fields, study.usual_values(values)
     return tuple(
-        f"{name}-{show(value)}"
+        re.sub(r"[^\w.+-]+", "-", f"{name}-{show(value)}").rstrip("-")
         for name, value in values.items()
-        if name in also
-        or name in study.default_sweep
-        or not (fields[name].is_required() or value == fields[name].default)
+        if name in also or name in study.default_sweep or not (fields[name].is_required() or value == usual[name])
     )
 
 
@@ -65,10 +69,12 @@ def _plots(result: Result) -> Iterator[tuple[Plot, tuple[str, ...]]]:
     for request in result.requests:
         changes = departures(result.study, request.fixed)
         if view.charts and any(_needs_sweep(request, view, name) for name in request.swept):
-            yield from ((plot, changes) for plot in sweep_plots(result, request, view))
+            for plot in sweep_plots(result, request, view):
+                yield replace(plot, caption=" ".join([plot.caption, *credits(request.settings)])), changes
         elif not request.swept:
             for plot in view.setting_plots(result.findings[request.settings[0]]):
-                yield replace(plot, caption=f"{plot.caption} Setting: {describe(request.fixed)}."), changes
+                caption = [plot.caption, f"Setting: {describe(request.shown()[0])}.", *credits(request.settings)]
+                yield replace(plot, caption=" ".join(caption)), changes
     yield from ((plot, ()) for plot in view.result_plots(result))
 
 
@@ -83,10 +89,11 @@ def _table(result: Result, request: Request, columns: Columns) -> Table:
         for measure in columns.measures
         if any(finding.get(method, measure) for finding in findings for method in columns.methods)
     ]
-    named = len(columns.methods) > 1
+    named, (shared, following) = len(columns.methods) > 1, request.shown()
     rows = [
         [
             *(show(getattr(finding.setting, name)) for name in request.swept),
+            *(show(finding.setting.shown_parameters().get(name, "")) for name in following),
             *([label] if named else []),
             *(rounded(found) if (found := finding.get(method, measure)) else "" for measure in measures),
         ]
@@ -94,12 +101,20 @@ def _table(result: Result, request: Request, columns: Columns) -> Table:
         for method, label in columns.methods.items()
         if method in finding.summary
     ]
-    header = [*request.swept, *(["Method"] if named else []), *(columns.measures[measure] for measure in measures)]
+    header = [
+        *request.swept,
+        *following,
+        *(["Method"] if named else []),
+        *(columns.measures[measure] for measure in measures),
+    ]
     counts = sorted({finding.most_replicates() for finding in findings} - {0}) or [0]
     extent = f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"
     basis = f"{extent} replicates, seed {result.seed}; ± is one Monte Carlo standard error." if counts[0] else "Exact."
     if request.swept and len(counts) > 1 and request.effort.replicates and issubclass(result.study, Simulation):
         basis += " A setting that another table has too keeps that table's replicates, if they are more."
-    setting = f"Setting: {describe(request.fixed)}." if request.fixed else ""
+    if request.is_shortened:
+        basis += " For more digits, add --replicates or --precision."
+    setting = f"Setting: {describe(shared)}." if shared else ""
     title = columns.title + (f", by {' and '.join(request.swept)}" if request.swept else "")
-    return Table(title, header, rows, " ".join(filter(None, [setting, basis, columns.note, *request.left_out])))
+    notes = [setting, basis, columns.note, *about_the_truth(findings), *credits(request.settings), *request.notes]
+    return Table(title, header, rows, " ".join(filter(None, notes)))

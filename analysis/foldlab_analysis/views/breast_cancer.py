@@ -7,14 +7,12 @@ from matplotlib.figure import Figure
 
 from foldlab import Result
 from foldlab.measures import Estimate
+from foldlab.models.populations.tables import BUNDLED
 from foldlab_analysis.drawing.dots import draw_dots
 from foldlab_analysis.drawing.plots import Plot, legend_below
 from foldlab_analysis.views.layout import Columns, View
 
-CREDIT = (
-    "Data: Wisconsin diagnostic breast cancer, by Wolberg, Mangasarian, Street and Street "
-    "(1993; CC BY 4.0; doi 10.24432/C5DW2B)."
-)
+CREDIT = f"Data: {BUNDLED['breast-cancer'].credit}."
 METHODS = {
     "naive-bayes": "naive Bayes",
     "logistic": "logistic regression",

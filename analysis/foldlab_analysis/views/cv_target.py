@@ -9,16 +9,18 @@ from foldlab.findings import Finding
 from foldlab_analysis.drawing.plots import BLUE, INK, ORANGE, Plot, legend_below
 from foldlab_analysis.output.rounding import rounded
 from foldlab_analysis.views.layout import Chart, Columns, View
+from foldlab_analysis.views.words import BASELINE, Words, mean_truth, words_for
 
 
 def _plots(finding: Finding) -> Iterator[Plot]:
-    kfold = finding.summary["kfold"]
+    kfold, risk = finding.summary["kfold"], words_for([finding.setting]).risk
     yield Plot(
         "estimate-against-truth",
-        "The cross-validated score against the model's own risk",
+        f"The cross-validated score against the model's own {risk}",
         f"Each point is one of the first {len(finding.figure_data['truth'])} datasets. A score that followed its own "
-        f"model's risk would lie along the solid line. Its RMSE is {rounded(kfold['rmse_own'])} around that risk and "
-        f"{rounded(kfold['rmse_avg'])} around the average risk."
+        f"model's {risk} would lie along the solid line. "
+        f"Its RMSE is {rounded(kfold['rmse_own'])} around that {risk} and "
+        f"{rounded(kfold['rmse_avg'])} around the average {risk}."
         + (f" The correlation is {rounded(kfold['correlation'])}." if "correlation" in kfold else ""),
         (6.4, 4.4),
         partial(_draw, finding=finding),
@@ -26,35 +28,43 @@ def _plots(finding: Finding) -> Iterator[Plot]:
 
 
 def _draw(figure: Figure, finding: Finding) -> None:
-    axes, average = figure.subplots(), finding.summary["truth"]["exact_mean"].value
-    truth = [round(risk, 12) for risk in finding.figure_data["truth"]]
+    axes, average = figure.subplots(), mean_truth(finding).value
+    risk, truth = words_for([finding.setting]).risk, [float(f"{value:.12g}") for value in finding.figure_data["truth"]]
     axes.plot(truth, finding.figure_data["kfold"], "o", color=BLUE, alpha=0.45, markeredgewidth=0, label="a dataset")
-    axes.axline((average, average), slope=1, color=INK, linewidth=1.2, label="its own risk")
-    axes.axhline(average, color=ORANGE, linestyle="--", label="the average risk")
-    axes.set(xlabel="True risk of the dataset's own model", ylabel="Cross-validated score")
+    axes.axline((average, average), slope=1, color=INK, linewidth=1.2, label=f"its own {risk}")
+    axes.axhline(average, color=ORANGE, linestyle="--", label=f"the average {risk}")
+    axes.set(xlabel=f"True {risk} of the dataset's own model", ylabel="Cross-validated score")
     legend_below(figure, axes)
 
 
-VIEW = View(
-    tables=[
-        Columns(
-            "What cross-validation estimates",
-            {"kfold": "K-fold"},
-            {
-                "rmse_own": "RMSE, own risk",
-                "rmse_avg": "RMSE, average risk",
-                "rmse_difference": "Own minus average",
-                "correlation": "Correlation with own risk",
-            },
-        ),
-        Columns("Their means", {"kfold": "K-fold", "truth": "true risk"}, {"mean": "Mean", "exact_mean": "Exact mean"}),
-    ],
-    charts=[
-        Chart(
-            "Root mean square error",
-            {"around its own risk": ("kfold", "rmse_own"), "around the average risk": ("kfold", "rmse_avg")},
-        )
-    ],
-    hint="The lower line is the risk that the score estimates better.",
-    setting_plots=_plots,
-)
+def view(words: Words) -> View:
+    return View(
+        tables=[
+            Columns(
+                "What cross-validation estimates",
+                {"kfold": "K-fold"},
+                {
+                    "rmse_own": f"RMSE, own {words.risk}",
+                    "rmse_avg": f"RMSE, average {words.risk}",
+                    "rmse_difference": "Own minus average",
+                    "correlation": f"Correlation with own {words.risk}",
+                },
+            ),
+            Columns(
+                "Their means",
+                {"kfold": "K-fold", "truth": f"true {words.risk}"} | BASELINE,
+                {"mean": "Mean", "exact_mean": "Exact mean"},
+            ),
+        ],
+        charts=[
+            Chart(
+                "Root mean square error",
+                {
+                    f"around its own {words.risk}": ("kfold", "rmse_own"),
+                    f"around the average {words.risk}": ("kfold", "rmse_avg"),
+                },
+            )
+        ],
+        hint=f"The smaller error marks the {words.risk} that the score estimates better.",
+        setting_plots=_plots,
+    )

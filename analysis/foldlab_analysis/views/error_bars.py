@@ -12,6 +12,7 @@ from foldlab.findings import Finding
 from foldlab_analysis.drawing.plots import BLUE, GREY, INK, LINES, ORANGE, Plot, legend_below
 from foldlab_analysis.output.rounding import rounded
 from foldlab_analysis.views.layout import Chart, Columns, View, lines_of, promised_level
+from foldlab_analysis.views.words import Words, words_for
 
 METHODS = {
     "naive-z": "naive, normal",
@@ -27,17 +28,19 @@ STEPS = {
     "sd": "Estimate's standard deviation",
     "spread": "Spread around the truth",
 }
-CAUSES = ("averaging\nstandard\ndeviations", "correlation\nbetween\nfolds", "the true risk\nmoves too")
+CAUSES = ("averaging\nstandard\ndeviations", "correlation\nbetween\nfolds", "the truth\nmoves too")
 
 
 def _plots(finding: Finding) -> Iterator[Plot]:
     summary, level = finding.summary, dict(finding.setting)["level"]
+    risk = words_for([finding.setting]).risk
+    nested = f" and the nested one {rounded(summary['bates']['coverage'])}" if "bates" in summary else ""
     yield Plot(
         "coverage-against-width",
         "Coverage against width",
         "The best interval reaches the promised level and lies furthest to the left. "
-        f"Against a promise of {level}, the naive normal interval covers {rounded(summary['naive-z']['coverage'])} "
-        f"and the nested one {rounded(summary['bates']['coverage'])}. Bars reach two Monte Carlo errors each way.",
+        f"Against a promise of {level}, the naive normal interval covers {rounded(summary['naive-z']['coverage'])}"
+        f"{nested}. Bars reach two Monte Carlo errors each way.",
         (6.8, 4.4),
         partial(_draw_coverage, finding=finding),
     )
@@ -45,7 +48,7 @@ def _plots(finding: Finding) -> Iterator[Plot]:
         "intervals",
         "Intervals and their misses",
         f"The first {len(finding.figure_data['truth'])} datasets, the same in every panel. Each interval is drawn "
-        "around its own dataset's true risk, so one that does not touch zero is a miss.",
+        f"around its own dataset's true {risk}, so one that does not touch zero is a miss.",
         (9.0, 6.4),
         partial(_draw_intervals, finding=finding),
     )
@@ -74,7 +77,7 @@ def _draw_coverage(figure: Figure, finding: Finding) -> None:
             widths.append(width.value)
     name, level = promised_level(finding)
     axes.axhline(level, color=GREY, linestyle=":", label=name)
-    axes.set(xlabel="Mean width of the interval", ylabel="Coverage of the true risk")
+    axes.set(xlabel="Mean width of the interval", ylabel=f"Coverage of the true {words_for([finding.setting]).risk}")
     if max(widths) > 8 * min(widths) > 0:
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter("{x:g}")
@@ -85,11 +88,12 @@ def _draw_coverage(figure: Figure, finding: Finding) -> None:
 def _draw_intervals(figure: Figure, finding: Finding) -> None:
     truth, intervals = np.array(finding.figure_data["truth"]), finding.figure_data["intervals"]
     offsets = {method: np.array(ends) - truth for method, ends in intervals.items()}
+    risk = words_for([finding.setting]).risk
     reaches = [np.abs(ends).max() for ends in offsets.values()]
     grid = figure.subplots(3, 2, sharex=True, sharey=bool(max(reaches) <= 4 * min(reaches)))
     for axes, (method, label) in zip(grid.flat, METHODS.items(), strict=True):
         if method not in offsets:
-            axes.set_title(f"{label}: too few rows to fit a half")
+            axes.set_title(f"{label}: left out here")
             axes.set_axis_off()
             continue
         (low, high), places = offsets[method], np.arange(1, truth.size + 1)
@@ -97,11 +101,11 @@ def _draw_intervals(figure: Figure, finding: Finding) -> None:
         axes.vlines(places[~missed], low[~missed], high[~missed], color="#B5B5B5", linewidth=1.2, label="holds it")
         axes.vlines(places[missed], low[missed], high[missed], color=ORANGE, linewidth=1.8)
         axes.plot(places[missed], (low + high)[missed] / 2, "x", color=INK, markersize=4, label="misses it")
-        axes.axhline(0, color=INK, linewidth=0.8, label="true risk")
+        axes.axhline(0, color=INK, linewidth=0.8, label=f"true {risk}")
         axes.set_title(f"{label}: {missed.sum()} of {truth.size} miss")
     for axes in grid[-1]:
         axes.set_xlabel("Dataset")
-    figure.supylabel("Interval minus true risk", fontsize="medium")
+    figure.supylabel(f"Interval minus true {risk}", fontsize="medium")
     legend_below(figure, grid[0, 0])
 
 
@@ -121,27 +125,27 @@ def _draw_steps(figure: Figure, finding: Finding) -> None:
     axes.margins(y=0.16)
 
 
-VIEW = View(
-    tables=[
-        Columns(
-            "Intervals for the risk",
-            METHODS,
-            {
-                "coverage": "Coverage",
-                "coverage_avg": "Of the average risk",
-                "width": "Width",
-                "miss_high": "Wholly above",
-                "miss_low": "Wholly below",
-            },
-            "Coverage is the share of intervals that hold the true risk of their own dataset's model. "
-            "Conservative z is left out where half the rows are too few for least squares.",
-        ),
-        Columns("From the naive bar to the real spread", {"kfold": "K-fold"}, STEPS),
-    ],
-    charts=[
-        Chart("Coverage", lines_of(METHODS, "coverage"), promised_level),
-        Chart("Mean width", lines_of(METHODS, "width"), log=True),
-    ],
-    hint="A line below the promised level belongs to an interval that misses too often.",
-    setting_plots=_plots,
-)
+def view(words: Words) -> View:
+    return View(
+        tables=[
+            Columns(
+                f"Intervals for the {words.risk}",
+                METHODS,
+                {
+                    "coverage": "Coverage",
+                    "coverage_avg": f"Of the average {words.risk}",
+                    "width": "Width",
+                    "miss_high": "Wholly above",
+                    "miss_low": "Wholly below",
+                },
+                f"Coverage is the share of intervals that hold the true {words.risk} of their own dataset's model.",
+            ),
+            Columns("From the naive bar to the real spread", {"kfold": "K-fold"}, STEPS),
+        ],
+        charts=[
+            Chart("Coverage", lines_of(METHODS, "coverage"), promised_level),
+            Chart("Mean width", lines_of(METHODS, "width"), log=True),
+        ],
+        hint="A line below the promised level belongs to an interval that misses too often.",
+        setting_plots=_plots,
+    )

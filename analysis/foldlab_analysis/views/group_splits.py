@@ -20,8 +20,8 @@ MAX_DIVIDERS = 50
 def _plots(finding: Finding) -> Iterator[Plot]:
     random, group, truth = (finding.summary[method]["mean"] for method in (*METHODS, "truth"))
     caption = (
-        f"Nothing carries over to a new patient, so the true error is {rounded(truth)}. Random folds, in which a row's "
-        f"nearest neighbour can be its own patient's, report {rounded(random)}. Group folds report {rounded(group)}."
+        f"Nothing carries over to a new patient, so the true error is {rounded(truth)}. Random folds, which can train "
+        f"on a scored row's own patient, report {rounded(random)}. Group folds report {rounded(group)}."
     )
     yield scores_plot("random-against-group", "Random against group folds", caption, finding, METHODS, "error", truth)
     yield Plot(
@@ -51,7 +51,7 @@ VIEW = View(
             "Splitting rows that come in groups",
             METHODS | {"truth": "true risk", "random-group": "random minus group"},
             BIAS_AND_SPREAD,
-            "Scores are the error rates of one nearest neighbour. The true risk is that on new patients.",
+            "Scores are error rates. The true risk is that on new patients.",
         )
     ],
     charts=bias_and_spread(METHODS),

@@ -12,27 +12,29 @@ from foldlab_analysis.drawing.distributions import scores_plot
 from foldlab_analysis.drawing.plots import Plot
 from foldlab_analysis.output.rounding import rounded
 from foldlab_analysis.views.layout import Chart, Columns, View, lines_of
+from foldlab_analysis.views.words import BASELINE, Words, words_for
 
-METHODS = {"flat": "flat", "nested": "nested", "truth": "true accuracy"}
+METHODS = {"flat": "flat", "nested": "nested"}
 
 
 def _plots(finding: Finding) -> Iterator[Plot]:
-    flat, nested, truth = (rounded(finding.summary[method]["mean"]) for method in METHODS)
+    flat, nested, truth = (rounded(finding.summary[method]["mean"]) for method in (*METHODS, "truth"))
+    score = words_for([finding.setting]).score
     yield scores_plot(
         "flat-against-nested",
         "Flat against nested cross-validation",
         f"Flat reports the best of the candidates' scores and averages {flat}. Nested scores the choice on rows that "
-        f"had no part in it and averages {nested}. The chosen model's true accuracy averages {truth}.",
+        f"had no part in it and averages {nested}. The chosen model's true {score} averages {truth}.",
         finding,
-        {"flat": "flat", "nested": "nested"},
-        "accuracy",
+        METHODS,
+        score,
         finding.summary["truth"]["mean"],
     )
     yield Plot(
         "folds",
         "K-fold and nested folds",
         "The first dataset's own splits. On the left, each row is scored in just one round. On the right, round 1 "
-        "sets its fold aside and splits the other rows again to choose k; only then is that fold scored.",
+        "sets its fold aside and splits the other rows again to choose a candidate; only then is that fold scored.",
         (9.0, 3.4),
         partial(_draw_folds, finding=finding),
     )
@@ -47,31 +49,33 @@ def _draw_folds(figure: Figure, finding: Finding) -> None:
     role_legend(figure, TRAINED, SCORED, ASIDE)
 
 
-VIEW = View(
-    tables=[
-        Columns(
-            "Flat against nested cross-validation",
-            METHODS | {"flat-nested": "flat minus nested"},
-            {
-                "mean": "Mean",
-                "exact_mean": "Exact mean",
-                "sd": "Standard deviation",
-                "bias": "Bias",
-                "spread": "Spread",
-            },
-            "Scores are accuracies. Bias and spread are the mean and standard deviation of the score minus the true "
-            "accuracy of the model that is refitted on all rows with flat's k.",
-        ),
-        Columns(
-            "What the choice costs",
-            {"flat": "flat", "nested": "nested"},
-            {"fits_per_candidate": "Fits a candidate", "fits": "Fits in all", "disagreement": "Folds disagree on k"},
-            "The last column is the share of datasets whose outer folds do not all choose the same k. "
-            "The final model's own fits are not counted.",
-        ),
-    ],
-    charts=[Chart("Mean accuracy", lines_of(METHODS, "mean"))],
-    hint="The distance from nested up to flat is what choosing and reporting on the same folds adds. "
-    "With signal, both also pay for training on fewer rows than the final model.",
-    setting_plots=_plots,
-)
+def view(words: Words) -> View:
+    methods = METHODS | {"truth": f"true {words.score}"} | BASELINE
+    return View(
+        tables=[
+            Columns(
+                "Flat against nested cross-validation",
+                methods | {"flat-nested": "flat minus nested"},
+                {
+                    "mean": "Mean",
+                    "exact_mean": "Exact mean",
+                    "sd": "Standard deviation",
+                    "bias": "Bias",
+                    "spread": "Spread",
+                },
+                "Bias and spread are the mean and standard deviation of the reported score minus the true "
+                f"{words.score} of flat's choice, refitted on all rows.",
+            ),
+            Columns(
+                "What the choice costs",
+                METHODS,
+                {"fits_per_candidate": "Fits a candidate", "fits": "Fits in all", "disagreement": "Folds disagree"},
+                "The last column is the share of datasets whose outer folds do not all choose the same candidate. "
+                "The final model's own fits are not counted.",
+            ),
+        ],
+        charts=[Chart(f"Mean {words.score}", lines_of(methods, "mean"))],
+        hint="The distance between nested and flat is what choosing and reporting on the same folds adds. "
+        "With signal, both also pay for training on fewer rows than the final model.",
+        setting_plots=_plots,
+    )

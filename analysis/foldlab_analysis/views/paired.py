@@ -7,6 +7,7 @@ from foldlab_analysis.drawing.distributions import scores_plot
 from foldlab_analysis.drawing.plots import Plot
 from foldlab_analysis.output.rounding import rounded
 from foldlab_analysis.views.layout import Chart, Columns, View, lines_of
+from foldlab_analysis.views.words import Words, mean_truth
 
 INTERVALS = {
     "unpaired": "separate intervals",
@@ -20,7 +21,7 @@ FOLDS = {"different-folds": "different folds", "same-folds": "same folds"}
 def _fold_plots(finding: Finding) -> Iterator[Plot]:
     different, same = (rounded(finding.summary[method]["spread"]) for method in FOLDS)
     caption = f"Both have the same mean. The spread is {same} on the same folds and {different} on different ones."
-    truth = finding.summary["truth"]["exact_mean"]
+    truth = mean_truth(finding)
     yield scores_plot("differences", "The estimated difference", caption, finding, FOLDS, "difference", truth)
 
 
@@ -43,16 +44,23 @@ COMPARISON = View(
     hint="Only the paired methods use how often the models agree.",
 )
 
-SHARED_FOLDS = View(
-    tables=[
-        Columns(
-            "Comparing two learners by cross-validation",
-            FOLDS | {"truth": "true difference"},
-            {"mean": "Mean", "exact_mean": "Exact mean", "spread": "Spread", "spread_removed": "Removed by sharing"},
-            "Values are the error of nearest centroid on all features minus its error without the dropped ones.",
-        )
-    ],
-    charts=[Chart("Spread of the estimated difference", lines_of(FOLDS, "spread"))],
-    hint="Shared folds cancel the part of the split's noise that the two learners have in common.",
-    setting_plots=_fold_plots,
-)
+
+def shared_folds(words: Words) -> View:
+    return View(
+        tables=[
+            Columns(
+                "Comparing two learners by cross-validation",
+                FOLDS | {"truth": "true difference"},
+                {
+                    "mean": "Mean",
+                    "exact_mean": "Exact mean",
+                    "spread": "Spread",
+                    "spread_removed": "Removed by sharing",
+                },
+                f"Values are the model's {words.score} on all features minus that without the dropped ones.",
+            )
+        ],
+        charts=[Chart("Spread of the estimated difference", lines_of(FOLDS, "spread"))],
+        hint="Shared folds cancel the part of the split's noise that the two learners have in common.",
+        setting_plots=_fold_plots,
+    )

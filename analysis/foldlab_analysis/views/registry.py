@@ -1,5 +1,7 @@
 """How each built-in study is shown."""
 
+from collections.abc import Callable
+
 from foldlab import Study
 from foldlab.auditing.study import Audit
 from foldlab.studies import STUDIES
@@ -23,25 +25,26 @@ from foldlab_analysis.views import (
     time_splits,
 )
 from foldlab_analysis.views.layout import View
+from foldlab_analysis.views.words import Words
 
-VIEWS: dict[type[Study], View] = {
+VIEWS: dict[type[Study], View | Callable[[Words], View]] = {
     STUDIES["test-error-bar"]: error_bar_of_test.VIEW,
     STUDIES["empty-fold"]: empty_fold.VIEW,
     STUDIES["learning-curves"]: learning_curves.VIEW,
-    STUDIES["risk-estimates"]: risk_estimates.VIEW,
-    STUDIES["nested-cv"]: nested_cv.VIEW,
-    STUDIES["error-bars"]: error_bars.VIEW,
+    STUDIES["risk-estimates"]: risk_estimates.view,
+    STUDIES["nested-cv"]: nested_cv.view,
+    STUDIES["error-bars"]: error_bars.view,
     STUDIES["repeated-cv"]: repeated_cv.VIEW,
-    STUDIES["cv-target"]: cv_target.VIEW,
+    STUDIES["cv-target"]: cv_target.view,
     STUDIES["paired-comparison"]: paired.COMPARISON,
-    STUDIES["paired-folds"]: paired.SHARED_FOLDS,
+    STUDIES["paired-folds"]: paired.shared_folds,
     STUDIES["test-reuse"]: reuse.BEST_OF_MANY,
     STUDIES["adaptive-reuse"]: reuse.ADAPTIVE,
     STUDIES["group-splits"]: group_splits.VIEW,
     STUDIES["time-splits"]: time_splits.VIEW,
     STUDIES["breast-cancer"]: breast_cancer.VIEW,
     STUDIES["grid-refinement"]: grid_refinement.VIEW,
-    STUDIES["selection-remedies"]: selection_remedies.VIEW,
+    STUDIES["selection-remedies"]: selection_remedies.view,
     STUDIES["feature-selection"]: feature_selection.VIEW,
     Audit: audit.VIEW,
 }

@@ -7,12 +7,21 @@ from foldlab.findings import Finding
 from foldlab.measures import Estimate, exact
 from foldlab_analysis.output.rounding import rounded, short
 from foldlab_analysis.views.breast_cancer import METHODS as BREAST_METHODS
+from foldlab_analysis.views.words import words_for
 
 ZERO = exact(0)
 
 
 def sentence(finding: Finding) -> str:
-    return SENTENCES[finding.setting.name](finding)
+    return SENTENCES[finding.setting.name](finding) + _against_baseline(finding)
+
+
+def _against_baseline(found: Finding) -> str:
+    baseline, truth = found.get("baseline", "mean"), found.get("truth", "mean")
+    if not (baseline and truth):
+        return ""
+    score = words_for([found.setting]).score
+    return f" The true {score} averages {rounded(truth)}; always guessing the largest class gives {rounded(baseline)}."
 
 
 def _above(first: Estimate, second: Estimate) -> bool:
@@ -51,17 +60,20 @@ def _risk_estimates(found: Finding) -> str:
 
 def _nested_cv(found: Finding) -> str:
     flat, nested, truth = (rounded(found.summary[method]["mean"]) for method in ("flat", "nested", "truth"))
-    numbers = f"the best score averages {flat} and the nested one {nested}, for a true accuracy of {truth}"
-    return _lead(_above(found.summary["flat"]["bias"], ZERO), "Tuning flatters the score", numbers)
+    words, bias = words_for([found.setting]), found.summary["flat"]["bias"]
+    numbers = f"the best score averages {flat} and the nested one {nested}, for a true {words.score} of {truth}"
+    return _lead(
+        _above(bias, ZERO) if words.flattering == "positive" else _above(ZERO, bias),
+        "Tuning flatters the score",
+        numbers,
+    )
 
 
 def _error_bars(found: Finding) -> str:
-    naive, bates = (found.summary[method]["coverage"] for method in ("naive-z", "bates"))
-    level = exact(dict(found.setting)["level"])
-    numbers = (
-        f"for a promise of {rounded(level)}, the naive interval covers "
-        f"{rounded(naive)} and the nested one {rounded(bates)}"
-    )
+    naive, level = found.summary["naive-z"]["coverage"], exact(dict(found.setting)["level"])
+    numbers = f"for a promise of {rounded(level)}, the naive interval covers {rounded(naive)}"
+    if bates := found.get("bates", "coverage"):
+        numbers += f" and the nested one {rounded(bates)}"
     return _lead(_above(level, naive), "Naive intervals miss too often", numbers)
 
 
@@ -74,12 +86,12 @@ def _repeated_cv(found: Finding) -> str:
 
 
 def _cv_target(found: Finding) -> str:
-    own = found.summary["kfold"]
+    own, risk = found.summary["kfold"], words_for([found.setting]).risk
     numbers = (
-        f"the RMSE is {rounded(own['rmse_own'])} around the model's own risk and "
+        f"the RMSE is {rounded(own['rmse_own'])} around the model's own {risk} and "
         f"{rounded(own['rmse_avg'])} around the average"
     )
-    return _lead(_above(own["rmse_difference"], ZERO), "The score estimates the average risk better", numbers)
+    return _lead(_above(own["rmse_difference"], ZERO), f"The score estimates the average {risk} better", numbers)
 
 
 def _paired_comparison(found: Finding) -> str:
@@ -142,7 +154,9 @@ def _grid_refinement(found: Finding) -> str:
 
 
 def _selection_remedies(found: Finding) -> str:
-    flat, nested, bootstrap = (found.summary[method]["bias"] for method in ("flat", "nested", "bootstrap"))
+    flat, nested = (found.summary[method]["bias"] for method in ("flat", "nested"))
+    if not (bootstrap := found.get("bootstrap", "bias")):
+        return f"The bias is {rounded(flat)} flat and {rounded(nested)} nested."
     numbers = f"the bias is {rounded(flat)} flat, {rounded(nested)} nested and {rounded(bootstrap)} with the bootstrap"
     helps = _above(exact(abs(flat.value)), bootstrap._replace(value=abs(bootstrap.value)))
     return _lead(helps, "The bootstrap correction cuts the bias without another fit", numbers)

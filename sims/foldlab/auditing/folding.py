@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from foldlab.arrays import Ints
+from foldlab.arrays import Indices, Ints
 from foldlab.errors import refusal
 from foldlab.validation import splits
-from foldlab.validation.nesting import Nesting, Rows
+from foldlab.validation.fits import Fits, each_fold
+from foldlab.validation.nesting import Nesting
 
 MAX_FITS = 200_000  # for each candidate
 MAX_LABELS = 50_000_000
@@ -26,7 +27,7 @@ class Splitter:
     times: Ints | None
     gap: int
 
-    def split(self, rows: Rows, folds: Any, parameter: str) -> list[Ints]:
+    def split(self, rows: Indices, folds: Any, parameter: str) -> list[Ints]:
         """Labellings of these rows. `folds` is a number or a scikit-learn splitter."""
         if hasattr(folds, "split"):
             return self._by_splitter(rows, folds, parameter)
@@ -61,7 +62,7 @@ class Splitter:
             raise refusal("gap", self.gap, f"{reason}; give a smaller gap, or fewer folds or inner folds")
         return list(splits.expanding_windows(distinct.size, folds, self.gap)[:, steps])
 
-    def _by_splitter(self, rows: Rows, splitter: Any, parameter: str) -> list[Ints]:
+    def _by_splitter(self, rows: Indices, splitter: Any, parameter: str) -> list[Ints]:
         labellings: list[Ints] = []
         groups = None if self.groups is None else self.groups[rows]
         try:
@@ -80,7 +81,7 @@ class Splitter:
 
 def build_nesting(splitter: Splitter, folds: Any, inner_folds: Any, repeats: int, candidates: int) -> Nesting:
     """Without `inner_folds`, the other outer folds serve where they can; one candidate needs no inner loop."""
-    nesting, everything = Nesting(), np.arange(len(splitter.y))
+    nesting, everything = Nesting(len(splitter.y)), np.arange(len(splitter.y))
     for _ in range(repeats):
         if folds != "loo":
             outer = splitter.split(everything, folds, "folds")
@@ -96,8 +97,8 @@ def build_nesting(splitter: Splitter, folds: Any, inner_folds: Any, repeats: int
             reason = f"it takes {repeats * count * each:,.0f} fits a candidate on {everything.size:,} rows, which is"
             raise refusal("folds", folds, f"{reason} past the limit; give fewer folds or repeats, or --inner-folds")
 
-        def inner_splits(rows: Rows, inner: Any = inner) -> Sequence[Ints]:
-            return splitter.split(rows, inner, "inner_folds") if candidates > 1 else []
+        def inner_splits(rows: Indices, inner: Any = inner) -> Sequence[Fits]:
+            return list(map(each_fold, splitter.split(rows, inner, "inner_folds"))) if candidates > 1 else []
 
         for labels in outer:
             nesting.add(labels, None if by_pairs else inner_splits)

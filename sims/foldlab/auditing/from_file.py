@@ -1,29 +1,51 @@
 """An audit as the command line asks for it: a file, column names, a model's name and a grid in text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from foldlab.auditing.cells import as_words, clean
-from foldlab.auditing.models import MODELS, make_model
-from foldlab.auditing.setup import audit_request, find_metric
+from foldlab.auditing.setup import audit_request
 from foldlab.auditing.table import find_column, read_table
 from foldlab.auditing.times import looks_like_months
 from foldlab.engine.plan import Request
-from foldlab.errors import refusal, unknown
-from foldlab.validation.metrics import METRICS
+from foldlab.errors import refusal
+from foldlab.models.choice import ModelChoice, parse_grid
+from foldlab.validation.metrics import METRICS, find_metric
 
 MOST_WHOLE_NUMBER_CLASSES = 20
-WORDS = {"none": None, "true": True, "false": False}
+
+
+class Columns(NamedTuple):
+    x: pd.DataFrame
+    y: pd.Series
+    groups: pd.Series | None
+    time: pd.Series | None
 
 
 def request_from_file(given: Mapping[str, Any], seed: int) -> Request:
-    model = given["model"].lower()
-    if model not in MODELS:
-        raise unknown("model", model, MODELS)
-    grid, metric = parse_grid(given.get("grid", [])), find_metric(given["metric"]) if "metric" in given else None
+    model = ModelChoice.of(given["model"])
+    grid = model.with_fixed(parse_grid(given["grid"]) if "grid" in given else {})
+    metric = find_metric(given["metric"]) if "metric" in given else None
+    x, y, groups, time = read_columns(given)
+    return audit_request(
+        model.estimator(METRICS[metric].classifies if metric else holds_classes(y)),
+        grid,
+        x,
+        y,
+        metric=metric,
+        groups=groups,
+        time=time,
+        scale="no_scale" not in given,
+        seed=seed,
+        **{name: given[name] for name in ("folds", "inner_folds", "repeats", "gap") if name in given},
+    )
+
+
+def read_columns(given: Mapping[str, Any]) -> Columns:
+    """The `file`, parted by the roles `target`, `group` and `time`, without the columns to `drop`."""
     as_text = [given[role] for role in ("group", "time") if role in given]
     table, marks = read_table(Path(given["file"]), given["target"], as_text)
     roles = {role: find_column(table, given[role]) for role in ("target", "group", "time") if role in given}
@@ -38,29 +60,8 @@ def request_from_file(given: Mapping[str, Any], seed: int) -> Request:
     x = pd.DataFrame({name: column for name, column in others.items() if column.notna().any()}, index=table.index)
     if x.columns.empty:
         raise refusal("file", given["file"], "no row or no feature column is left in it")
-    return audit_request(
-        make_model(model, METRICS[metric].classifies if metric else _holds_classes(y)),
-        grid,
-        x,
-        y,
-        metric=metric,
-        groups=as_words(table[roles["group"]]) if "group" in roles else None,
-        time=_times(table[roles["time"]], marks) if "time" in roles else None,
-        scale="no_scale" not in given,
-        seed=seed,
-        **{name: given[name] for name in ("folds", "inner_folds", "repeats", "gap") if name in given},
-    )
-
-
-def parse_grid(entries: Sequence[str]) -> dict[str, list[Any]]:
-    grid: dict[str, list[Any]] = {}
-    for entry in entries:
-        name, _, values = (part.strip() for part in entry.partition("="))
-        items = [item.strip() for item in values.split(",")]
-        if not name or not all(items) or name in grid:
-            raise refusal("grid", entry, "give each parameter once, with its values, as in C=1,10,100")
-        grid[name] = [_value(item) for item in dict.fromkeys(items)]
-    return grid
+    groups = as_words(table[roles["group"]]) if "group" in roles else None
+    return Columns(x, y, groups, _times(table[roles["time"]], marks) if "time" in roles else None)
 
 
 def _times(column: pd.Series, marks: str) -> pd.Series:
@@ -68,16 +69,7 @@ def _times(column: pd.Series, marks: str) -> pd.Series:
     return words if looks_like_months(words) else clean(words, marks)
 
 
-def _value(text: str) -> Any:
-    for kind in (int, float):
-        try:
-            return kind(text)
-        except ValueError:
-            continue
-    return WORDS.get(text.lower(), text)
-
-
-def _holds_classes(y: pd.Series) -> bool:
+def holds_classes(y: pd.Series) -> bool:
     if not pd.api.types.is_numeric_dtype(y):
         return True
     return bool(y.nunique() <= MOST_WHOLE_NUMBER_CLASSES and not (y.dropna().astype(float) % 1).any())

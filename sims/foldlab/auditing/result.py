@@ -1,13 +1,12 @@
 """What an audit found."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from foldlab.arrays import Indices
 from foldlab.auditing.study import Audit, Problem
 from foldlab.findings import Finding
 from foldlab.result import Result
-from foldlab.validation.nesting import Part, Rows
 
 TRUST = (
     "The 95% interval is around the pooled nested score. It allows for which rows were scored, but not for which "
@@ -81,13 +80,13 @@ class AuditResult(Result):
     def notes(self) -> list[str]:
         return remarks(self._finding)
 
-    def outer_splits(self) -> list[tuple[Rows, Rows]]:
+    def outer_splits(self) -> list[tuple[Indices, Indices]]:
         """Training and scored rows, counted among the rows that have a target."""
-        return self._splits(self.problem.nesting.outer)
+        return list(map(self.problem.nesting.split, self.problem.nesting.outer))
 
-    def inner_splits(self, outer_fold: int) -> list[tuple[Rows, Rows]]:
+    def inner_splits(self, outer_fold: int) -> list[tuple[Indices, Indices]]:
         """The same for one outer fold's inner loop, counted from 0."""
-        return self._splits(self.problem.nesting.inner[outer_fold])
+        return list(map(self.problem.nesting.split, self.problem.nesting.inner[outer_fold]))
 
     @property
     def problem(self) -> Problem:
@@ -103,7 +102,3 @@ class AuditResult(Result):
 
     def _parameters(self, method: str) -> dict[str, Any]:
         return dict(self.problem.candidates.parameters[int(self._value(method, "candidate")) - 1])
-
-    def _splits(self, parts: Sequence[Part]) -> list[tuple[Rows, Rows]]:
-        nesting = self.problem.nesting
-        return [(nesting.rows(part.fit)[0], nesting.scored_rows(part)) for part in parts]

@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 
 from foldlab import measures
-from foldlab.arrays import Floats, Ints
+from foldlab.arrays import Floats, Indices, Ints
 from foldlab.engine.blocks import generator
 from foldlab.errors import InputError
 from foldlab.measures import Estimate, exact
 from foldlab.study import Summary
 from foldlab.validation import selection
-from foldlab.validation.metrics import METRICS, Metric
-from foldlab.validation.nesting import Nesting, Part, Rows
+from foldlab.validation.metrics import Metric, misclassified
+from foldlab.validation.nesting import Nesting, nested_cross_validation
 from foldlab.validation.standard_errors import wilson_interval
 
 LEVEL = 0.95
 RESAMPLES, WEIGHTS_AT_ONCE = 1000, 2_000_000
 
-Fold = tuple[Rows, Floats]  # its rows, and their predictions by (row, candidate)
+Fold = tuple[Indices, Floats]  # its rows, and their predictions by (row, candidate)
 
 
 class Scoring:
@@ -30,13 +30,13 @@ class Scoring:
         self._metric, self._y, self._nesting = metric, y, nesting
         self._classes = 0 if classes is None else len(classes)
         # Ties are judged on risks without units, or a target in small units would tie them all.
-        has_units = metric.by_row and classes is None
-        self._unit = abs(metric.score(y, np.full((y.size, 1), y.mean()))[0]) if has_units else 1.0
+        has_units = metric.loss and classes is None
+        self._unit = abs(self._scores(y, np.full((y.size, 1), y.mean()))[0]) if has_units else 1.0
 
     def check(self) -> None:
         """Refuse a loop whose rows, even pooled, do not define the metric."""
-        fits = range(len(self._nesting.fits))
-        perfect = [self._y[self._nesting.rows(fit)[1], None] for fit in fits] if not self._metric.by_row else []
+        fits = range(self._nesting.fit_count)
+        perfect = [self._y[self._nesting.scored_rows(fit), None] for fit in fits] if not self._metric.loss else []
         for parts in filter(None, (self._nesting.outer, *self._nesting.inner) if perfect else ()):
             if np.isnan(self._pooled(self._read(parts, perfect))).any():
                 raise InputError(
@@ -45,22 +45,26 @@ class Scoring:
 
     def summary(self, predictions: Sequence[Floats], repeats: int, groups: Ints | None, seed: int) -> Summary:
         risk, outer = self._risk, self._read(self._nesting.outer, predictions)
-        inner = [self._loop(self._read(parts, predictions)) if parts else np.zeros(1) for parts in self._nesting.inner]
+
+        def choose(folds: list[int]) -> int:
+            return int(selection.first_best(risk(self._loop(self._read(folds, predictions))))) if folds else 0
+
+        def predictions_of(fold: int, choice: int) -> Floats:
+            return self._read([fold], predictions)[0][1][:, choice]
+
+        choices, nested = nested_cross_validation(self._nesting, choose, predictions_of)
         each = len(outer) // repeats
         runs = [slice(start, start + each) for start in range(0, len(outer), each)]
         by_run = np.array([self._loop(outer[run]) for run in runs])
-        winner, choices = (
-            int(selection.first_best(risk(by_run.mean(axis=0)))),
-            selection.first_best(risk(np.array(inner))),
-        )
+        winner = int(selection.first_best(risk(by_run.mean(axis=0))))
         # Under leave-one-out, the rest of two equal classes always favours the wrong one, so all rows set the constant.
         single = all(rows.size == 1 for rows, _ in outer)
-        known = [self._y] if single else [self._y[self._nesting.rows(part.fit)[0]] for part in self._nesting.outer]
+        known = [self._y] if single else [self._y[self._nesting.split(fold)[0]] for fold in self._nesting.outer]
         constants = cycle(map(self._constant, known))
         # The columns are flat, nested and the baseline.
         picked = [
-            (rows, np.column_stack([own[:, winner], own[:, choice], np.full(rows.size, next(constants))]))
-            for (rows, own), choice in zip(outer, choices, strict=True)
+            (rows, np.column_stack([own[:, winner], chosen, np.full(rows.size, next(constants))]))
+            for (rows, own), chosen in zip(outer, nested, strict=True)
         ]
         means, pooled = (np.array([score(picked[run]) for run in runs]).T for score in (self._loop, self._pooled))
         summary = {
@@ -75,7 +79,7 @@ class Scoring:
         corrected, resampled = self._bootstrap(outer, [(rows, own[:, 1:2]) for rows, own in picked], groups, seed)
         if corrected.size > 1:
             summary["bootstrap"] = {"mean": measures.mean(corrected)}
-        if self._metric is METRICS["accuracy"] and groups is None:  # unlike a bootstrap, it has a width at 100%
+        if self._metric.loss is misclassified and groups is None:  # unlike a bootstrap, it has a width at 100%
             rows = np.unique(np.concatenate([own for own, _ in outer])).size
             centre, reach = wilson_interval(pooled[1].mean(), rows, LEVEL)
             summary["nested"] |= {"low": exact(float(centre - reach)), "high": exact(float(centre + reach))}
@@ -98,12 +102,21 @@ class Scoring:
         one_row = 1 / self._y.size if self._classes else 0
         return measures.mean(scores, one_row) if scores.size > 1 else exact(scores[0])
 
-    def _read(self, parts: Sequence[Part], predictions: Sequence[Floats]) -> list[Fold]:
-        return list(self._nesting.read(parts, predictions))
+    def _read(self, folds: Sequence[int], predictions: Sequence[Floats]) -> list[Fold]:
+        """From every fit's predictions by (row, candidate)."""
+        located = map(self._nesting.locate, folds)
+        return [(self._nesting.scored_rows(fit)[part], predictions[fit][part]) for fit, part in located]
+
+    def _scores(self, y: Floats, predictions: Floats, weights: Floats | None = None) -> Floats:
+        """By candidate; or with weights by (resample, row), by (candidate, resample)."""
+        risks = self._metric.risk(
+            y[:, None], predictions.T[..., None], None if weights is None else weights.T, self._classes
+        )
+        return self._metric.score(risks[:, 0] if weights is None else risks)
 
     def _pooled(self, folds: Sequence[Fold], weights: Floats | None = None) -> Floats:
         rows, predictions = (np.concatenate(part) for part in zip(*folds, strict=True))
-        return self._metric.score(self._y[rows], predictions, weights, self._classes)
+        return self._scores(self._y[rows], predictions, weights)
 
     def _loop(self, folds: Sequence[Fold]) -> Floats:
         if all(rows.size == 1 for rows, _ in folds):
@@ -112,12 +125,12 @@ class Scoring:
         return self._pooled(folds) if np.isnan(mean).any() else mean
 
     def _risk(self, scores: Floats) -> Floats:
-        return self._metric.as_risk(scores) / self._unit
+        return self._metric.score(scores) / self._unit
 
     def _constant(self, y: Floats) -> float:
         """The one prediction for these rows that the metric likes best."""
         options = np.arange(self._classes) if self._classes else np.array([y.mean(), np.median(y)])
-        scores = self._metric.score(y, np.broadcast_to(options, (y.size, options.size)), None, self._classes)
+        scores = self._scores(y, np.broadcast_to(options, (y.size, options.size)))
         return float(options[selection.first_best(np.nan_to_num(self._risk(scores)))])
 
     def _bootstrap(
@@ -131,8 +144,8 @@ class Scoring:
         for start in range(0, RESAMPLES, at_once):
             counts = selection.bootstrap_counts(rng, distinct.size, min(at_once, RESAMPLES - start))[:, units]
             risks = selection.out_of_bag_risks(lambda weights: self._risk(self._pooled(outer, weights)), counts)
-            corrected.append(self._metric.as_risk(risks) * self._unit)
-            resampled.append(self._pooled(nested, counts.astype(float))[:, 0])
+            corrected.append(self._metric.score(risks[~np.isnan(risks)] * self._unit))
+            resampled.append(self._pooled(nested, counts.astype(float))[0])
         scores = np.concatenate(resampled)
         return np.concatenate(corrected), scores[~np.isnan(scores)]
 

@@ -14,14 +14,13 @@ from foldlab.auditing.times import time_order
 from foldlab.engine.blocks import generator
 from foldlab.engine.fingerprint import fingerprint
 from foldlab.engine.plan import Effort, Request
-from foldlab.errors import InputError, refusal, unknown
-from foldlab.models.candidates import Candidates
+from foldlab.errors import InputError, refusal
+from foldlab.models.candidates import Candidates, unset_seeds
 from foldlab.parameters import Parameters
-from foldlab.validation.metrics import METRICS
+from foldlab.validation.metrics import METRICS, find_metric
 
 MAX_ROWS, MAX_CLASSES, MAX_PREDICTIONS = 1_000_000, 1000, 100_000_000
 FEW_CLASSES = 5
-ALIASES = {"auc": "roc_auc"}
 KNN_TIES = (
     "Ties in nearest neighbours follow scikit-learn: among equally distant rows the order of the training rows "
     "decides, and a tied vote goes to the class that sorts first."
@@ -33,13 +32,6 @@ class Counts(Parameters):
     inner_folds: int = Field(default=2, ge=2, le=MAX_ROWS)
     repeats: int = Field(default=1, ge=1, le=1000)
     gap: int = Field(default=0, ge=0, le=MAX_ROWS)
-
-
-def find_metric(name: str) -> str:
-    key = str(name).strip().lower().replace("-", "_").replace(" ", "_")
-    if ALIASES.get(key, key) not in METRICS:
-        raise unknown("metric", str(name), METRICS)
-    return ALIASES.get(key, key)
 
 
 def audit_request(
@@ -63,7 +55,7 @@ def audit_request(
     from sklearn.pipeline import Pipeline
 
     folds, inner_folds, repeats, gap = _counts(folds, inner_folds, repeats, gap, groups, time)
-    x, y, groups, time, notes = _labelled_rows(x, y, groups, time)
+    x, y, groups, time, notes = labelled_rows(x, y, groups, time)
     metric, y, classes = _target(estimator, y, metric)
     if classes is not None and len(classes) > FEW_CLASSES and y.dtype.kind == "i":
         notes.append(f"The target is treated as {len(classes)} classes; to predict it as a number, use the metric r2.")
@@ -78,9 +70,7 @@ def audit_request(
     times = None if time is None else time_order(time, repr(time.name or "time"))
     splitter = Splitter(generator("audit", seed, 0), y, classes is not None, groups, times, gap)
     nesting = build_nesting(splitter, folds, inner_folds, repeats, len(candidates))
-    key = fingerprint(
-        [candidates, joblib.hash([x, y, nesting.labellings, [(one, sorted(out)) for one, out in nesting.fits]])]
-    )
+    key = fingerprint([candidates, joblib.hash([x, y, nesting.plan])])
     problem = Problem(x, y, classes, groups, candidates, nesting, seed, notes, key)
     notes += _check_sizes(problem)
     Scoring(METRICS[metric], problem.numbered(y), classes, nesting).check()
@@ -113,7 +103,7 @@ def _counts(folds: Any, inner_folds: Any, repeats: Any, gap: Any, groups: Any, t
     return given["folds"], given["inner_folds"], checked.repeats, checked.gap
 
 
-def _labelled_rows(x: Any, y: Any, groups: Any, time: Any) -> tuple[Any, Any, Any, Any, list[str]]:
+def labelled_rows(x: Any, y: Any, groups: Any, time: Any) -> tuple[Any, Any, Any, Any, list[str]]:
     """Everything without the rows that lack a target; groups are numbered."""
     if hasattr(x, "toarray"):
         raise InputError("X is sparse; give a dense array or a DataFrame.")
@@ -170,8 +160,7 @@ def _seeded(estimator: Any, seed: int) -> Any:
     """A copy whose random choices follow the seed, unless they were fixed already."""
     from sklearn.base import clone
 
-    free = [name for name, value in estimator.get_params().items() if name.endswith("random_state") and value is None]
-    return clone(estimator).set_params(**dict.fromkeys(free, seed % 2**32))
+    return clone(estimator).set_params(**dict.fromkeys(unset_seeds(estimator), seed % 2**32))
 
 
 def _check_sizes(problem: Problem) -> list[str]:

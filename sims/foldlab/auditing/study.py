@@ -40,12 +40,12 @@ class Problem:
     def sizes(self) -> list[tuple[int, int]]:
         """Each fit's numbers of training and predicted rows."""
         return [
-            (training.size, scored.size) for training, scored in map(self.nesting.rows, range(len(self.nesting.fits)))
+            (training.size, scored.size) for training, scored in map(self.nesting.rows, range(self.nesting.fit_count))
         ]
 
     def fits_of_block(self, number: int) -> range:
-        each = -(-len(self.nesting.fits) // MOST_BLOCKS)
-        return range(len(self.nesting.fits))[number * each : (number + 1) * each]
+        each = -(-self.nesting.fit_count // MOST_BLOCKS)
+        return range(self.nesting.fit_count)[number * each : (number + 1) * each]
 
 
 class Audit(Computation):

@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 from foldlab.arrays import Floats, Ints
-from foldlab.models.populations import TwoGaussians
+from foldlab.models.populations.classes import TwoGaussians
 
 
 @lru_cache(maxsize=256)

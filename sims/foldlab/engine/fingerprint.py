@@ -19,7 +19,14 @@ INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getuser
 LIBRARY_FOLDERS = [Path(__file__).resolve().parents[1], *(Path(folder).resolve() for folder in INSTALLED)]
 TRANSPARENT_WRAPPERS = ("_lru_cache_wrapper", "CPUDispatcher")  # a cache and Numba change no result
 # What Python and pydantic put into a class by themselves
-BOOKKEEPING = ("_abc_impl", "model_config", "model_fields", "model_computed_fields")
+BOOKKEEPING = (
+    "_abc_impl",
+    "model_config",
+    "model_fields",
+    "model_computed_fields",
+    "__annotate_func__",
+    "__annotate__",
+)
 
 
 def fingerprint(thing: object) -> str:

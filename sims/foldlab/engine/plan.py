@@ -1,22 +1,26 @@
 """From what a user asks for to checked settings, before any work."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice, product
 from typing import Any, get_origin
 
 import numpy as np
 from pydantic import Field
 
-from foldlab.errors import InputError, refusal, unknown
-from foldlab.parameters import Parameters, describe
+from foldlab.errors import InputError, Refusal, refusal, unknown
+from foldlab.parameters import Parameters, describe, show
 from foldlab.simulation import Simulation
+from foldlab.studies import STUDIES
 from foldlab.study import Computation, Study
 
 MAX_SETTINGS = 10_000
 MAX_REPLICATES = 50_000_000
 MAX_BLOCKS = 1_000_000
+WHAT_IF_SECONDS, FEWEST_REPLICATES = 1.0, 200  # for a changed setting, if no effort is asked for
+MOST_CONCESSIONS = 8  # of defaults that give way, in one setting
 RESERVED_NAMES = {
     "study",
     "method",
@@ -65,17 +69,39 @@ class Request:
     study: type[Study]
     grid: dict[str, list[Any]]  # every parameter's values, the user's parameters first and in their order
     settings: list[Study]
-    effort: Effort
-    left_out: list[str]  # why a default's combination cannot exist, for each that cannot
+    effort: Effort  # if it is empty, each setting gets its `usual_replicates`
+    notes: list[str]  # for the user: what was left out, what gave way, and what has no effect
     given: dict[str, list[Any]]  # the part of the grid that the user chose
 
     @property
     def swept(self) -> list[str]:
-        return [name for name, values in self.grid.items() if len(values) > 1]
+        """The lists that form the grid. A default that only follows them is not one."""
+        listed = {*self.given, *self.study.default_sweep}
+        return [name for name, values in self.grid.items() if len(values) > 1 and name in listed]
 
     @property
     def fixed(self) -> dict[str, Any]:
-        return {name: self.grid[name][0] for name in self.study.model_fields if name not in self.swept}
+        return {name: self.grid[name][0] for name in self.study.model_fields if len(self.grid[name]) == 1}
+
+    def shown(self) -> tuple[dict[str, Any], list[str]]:
+        """For a reader: the values that all settings share, and the parameters that change along with the lists."""
+        described = [setting.shown_parameters() for setting in self.settings]
+        shared, following = {}, []
+        for name in self.study.model_fields:
+            values = {one[name] for one in described if name in one}
+            if len(values) > 1 and name not in self.swept:
+                following.append(name)
+            elif values and name not in self.swept:
+                shared[name] = values.pop()
+        return shared, following
+
+    @property
+    def is_shortened(self) -> bool:
+        """Whether some setting gets fewer replicates than its study's own count, without having been asked to."""
+        return self.effort == Effort() and issubclass(self.study, Simulation)
+
+    def first_round(self, setting: Study) -> int:
+        return self.effort.first_round() or usual_replicates(setting)
 
 
 def plan(study: type[Study], given: Mapping[str, Any], effort: Effort) -> Request:
@@ -87,23 +113,37 @@ def plan(study: type[Study], given: Mapping[str, Any], effort: Effort) -> Reques
     for name in given:
         if name not in study.model_fields:
             raise unknown("parameter", name, [*study.model_fields, *Effort.model_fields, *Options.model_fields])
+    given = study.read_objects(given)
     chosen = {name: _listed(name, value, study.model_fields[name].annotation) for name, value in given.items()}
     defaults = {name: list(values) for name, values in study.default_sweep.items() if name not in given}
     if (count := math.prod(map(len, (chosen | defaults).values()))) > MAX_SETTINGS:
         names = " × ".join(name for name, values in (chosen | defaults).items() if len(values) > 1)
         raise InputError(f"the grid {names} has {count:,} settings; the limit is {MAX_SETTINGS:,}.")
     settings: list[Study] = []
-    left_out: list[str] = []
+    notes: list[str] = []
     for choice in _combinations(chosen):
-        possible, impossible = _complete(study, choice, defaults)
-        settings += possible
-        left_out += impossible
+        settings += _complete(study, choice, defaults, notes)
     settings = list(dict.fromkeys(settings))
-    names_in_order = dict.fromkeys([*chosen, *study.model_fields])
-    grid = {name: list(dict.fromkeys(getattr(setting, name) for setting in settings)) for name in names_in_order}
-    return Request(
-        study, grid, settings, _checked_effort(study, settings, effort), left_out, {name: grid[name] for name in chosen}
-    )
+    grid = grid_of(settings, chosen)
+    effort = _checked_effort(study, settings, effort)
+    return Request(study, grid, settings, effort, list(dict.fromkeys(notes)), {name: grid[name] for name in chosen})
+
+
+def grid_of(settings: Sequence[Study], first: Iterable[str]) -> dict[str, list[Any]]:
+    """The values that each parameter takes, with these parameters first."""
+    names = dict.fromkeys([*first, *type(settings[0]).model_fields])
+    return {name: list(dict.fromkeys(getattr(setting, name) for setting in settings)) for name in names}
+
+
+def usual_replicates(setting: Study) -> int:
+    """The study's own count; or for a built-in study's changed setting, as many as take about a second of one core."""
+    if not isinstance(setting, Computation):
+        return 0
+    study, most = type(setting), setting.default_replicates
+    if not isinstance(setting, Simulation) or STUDIES.get(study.name) is not study or setting in _unchanged(study):
+        return most
+    fitting = int(float(f"{WHAT_IF_SECONDS / setting.seconds_per_replicate():.2g}"))
+    return min(most, max(FEWEST_REPLICATES, fitting))
 
 
 def check_size(work: Iterable[tuple[Computation, int]], parameter: str, value: object) -> None:
@@ -124,11 +164,21 @@ def _checked_effort(study: type[Study], settings: list[Study], effort: Effort) -
         return Effort()
     if effort.precision and not issubclass(study, Simulation):
         raise refusal("precision", effort.precision, f"{study.name} works on fixed data; give replicates instead")
-    if effort == Effort():
+    if effort == Effort() and all(usual_replicates(setting) == study.default_replicates for setting in settings):
         effort = Effort(replicates=study.default_replicates or None)
-    work = [(setting, effort.first_round()) for setting in settings if isinstance(setting, Computation)]
-    check_size(work, *(("precision", effort.precision) if effort.precision else ("replicates", effort.replicates)))
+    work = [
+        (setting, effort.first_round() or usual_replicates(setting))
+        for setting in settings
+        if isinstance(setting, Computation)
+    ]
+    most = max(replicates for _, replicates in work)
+    check_size(work, *(("precision", effort.precision) if effort.precision else ("replicates", most)))
     return effort
+
+
+@cache
+def _unchanged(study: type[Study]) -> set[Study]:
+    return {study.parse(values) for values in _combinations(study.default_sweep)}
 
 
 def _listed(name: str, value: Any, annotation: Any) -> list[Any]:
@@ -143,31 +193,52 @@ def _listed(name: str, value: Any, annotation: Any) -> list[Any]:
     return [item.item() if isinstance(item, np.generic | np.ndarray) and item.size == 1 else item for item in values]
 
 
-def _combinations(grid: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
+def _combinations(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
 def _complete(
-    study: type[Study], choice: dict[str, Any], defaults: Mapping[str, list[Any]]
-) -> tuple[list[Study], list[str]]:
-    """The user's choice with each default that can go with it, and why the others cannot."""
-    settings, reasons, errors = [], [], []
+    study: type[Study], choice: dict[str, Any], defaults: Mapping[str, list[Any]], notes: list[str]
+) -> list[Study]:
+    """The user's choice with each default that can go with it. Why the others cannot is added to `notes`."""
+    settings, errors = [], []
     for rest in _combinations(defaults):
         setting = study.parse(choice | rest)
         for name, value in setting:
             if not _is_plain(value):
                 raise refusal(name, value, "it must be a number, a word, None or a tuple; give an object a name")
         try:
-            setting.check()
+            setting, concessions = _made_to_fit(setting, choice | rest)
         except ValueError as error:
             errors.append(error)
-            reasons.append(f"Left out {describe(choice | rest)}. {error}")
+            notes.append(f"Left out {describe(choice | rest)}. {error}")
         else:
             settings.append(setting)
+            notes += [*concessions, *setting.remarks_on([*choice, *rest])]
     if not settings:
-        advice = f" No default of {' and '.join(defaults)} fits, so give one." if len(errors) > 1 else ""
+        differ = len(set(map(str, errors))) > 1
+        advice = f" No default of {' and '.join(defaults)} fits, so give one." if differ else ""
         raise InputError(f"{errors[-1]}{advice}")
-    return settings, reasons
+    return settings
+
+
+def _made_to_fit(setting: Study, typed: dict[str, Any]) -> tuple[Study, list[str]]:
+    """The checked setting, in which defaults have given way to what was typed, and a message for each that did."""
+    replaced: dict[str, Any] = {}
+    messages: dict[str, str] = {}
+    for _ in range(MOST_CONCESSIONS):
+        try:
+            setting.check()
+        except Refusal as error:
+            if error.nearest is None or error.parameter in typed:
+                raise
+            replaced[error.parameter] = error.nearest
+            messages[error.parameter] = f"Using {error.parameter} = {show(error.nearest)}: {error.reason}."
+            setting = setting.parse(typed | replaced)
+        else:
+            return setting, list(messages.values())
+    setting.check()
+    return setting, list(messages.values())
 
 
 def _is_plain(value: object) -> bool:

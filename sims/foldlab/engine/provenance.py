@@ -38,6 +38,10 @@ def engine_digest() -> str:
     return hashlib.sha256(f"{source_digest(PACKAGE)}{library_versions(*NUMERIC_LIBRARIES)}".encode()).hexdigest()
 
 
+def is_built_in(study: type[Study]) -> bool:
+    return study.__module__.startswith("foldlab.")
+
+
 def study_digest(study: type[Study]) -> str:
     """`engine_digest`, and for a user's study also its own code and all that this names."""
-    return engine_digest() + ("" if study.__module__.startswith("foldlab.") else fingerprint(study))
+    return engine_digest() + ("" if is_built_in(study) else fingerprint(study))

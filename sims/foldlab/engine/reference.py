@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from foldlab.engine.plan import Effort, Request, plan
+from foldlab.engine.plan import Effort, Request, plan, usual_replicates
 from foldlab.simulation import Simulation
 from foldlab.studies import STUDIES
 from foldlab.study import Computation, Study
@@ -16,18 +16,24 @@ def reference_requests(effort: Effort, quick: bool = False) -> list[Request]:
     """Every study at its default setting, then its sweeps. A given `effort` replaces the simulations' own."""
     requests = []
     for study in STUDIES.values():
-        main = sweep = effort if issubclass(study, Simulation) else Effort()
-        if issubclass(study, Simulation) and effort == Effort():
-            sweep = Effort(replicates=study.sweep_replicates // (QUICK_DIVISOR if quick else 1))
-        requests.append(quick_request(study, {}) if quick else plan(study, {}, main))
-        requests += [plan(study, grid, sweep) for grid in study.reference_sweeps]
+        simulates = issubclass(study, Simulation)
+        requests.append(quick_request(study, {}) if quick else plan(study, {}, effort if simulates else Effort()))
+        for sweep in study.reference_sweeps:
+            grid, its_effort = dict(sweep), effort if simulates else Effort()
+            if issubclass(study, Simulation):
+                (replicates,) = grid.pop("replicates", [study.sweep_replicates])
+                if effort == Effort():
+                    its_effort = Effort(replicates=replicates // (QUICK_DIVISOR if quick else 1))
+            requests.append(plan(study, grid, its_effort))
     return requests
 
 
 def quick_request(study: type[Study], given: Mapping[str, Any]) -> Request:
-    effort = Effort()
+    """A share of the study's own replicates, and never more than a setting would get anyway."""
+    request = plan(study, {**study.quick_sweep, **given}, Effort())
     if issubclass(study, Computation):
-        effort = Effort(replicates=study.quick_replicates or study.default_replicates // QUICK_DIVISOR)
-    request = plan(study, {**study.quick_sweep, **given}, effort)
+        replicates = study.quick_replicates or study.default_replicates // QUICK_DIVISOR
+        replicates = min([replicates, *filter(None, map(usual_replicates, request.settings))])
+        request = replace(request, effort=Effort(replicates=replicates))
     shortened = study.quick_sweep.keys() - given.keys()
-    return replace(request, left_out=[*request.left_out, study.quick_note]) if shortened else request
+    return replace(request, notes=[*request.notes, study.quick_note]) if shortened else request

@@ -8,6 +8,7 @@ import numpy as np
 from foldlab.arrays import Floats, Values
 from foldlab.engine.blocks import blocks_of, generator
 from foldlab.engine.plan import Request, check_size
+from foldlab.engine.provenance import is_built_in
 from foldlab.engine.store import Store
 from foldlab.engine.workers import Workers
 from foldlab.findings import Finding
@@ -20,20 +21,23 @@ def run_requests(requests: Sequence[Request], store: Store, workers: Workers, pr
     """Findings for one study's requests. A setting that several share is run once, to satisfy them all."""
     study, seed = requests[0].study, store.seed
     if not issubclass(study, Computation):
-        return {setting: _finding(setting, {}, seed, 0) for request in requests for setting in request.settings}
+        return {setting: finding_of(setting, {}, seed, 0) for request in requests for setting in request.settings}
     wanted: dict[Computation, int] = {}
     precisions: dict[Computation, float] = {}
     for request in requests:
         for setting in request.settings:
             assert isinstance(setting, Computation)
-            wanted[setting] = max(wanted.get(setting, 0), request.effort.first_round())
+            wanted[setting] = max(wanted.get(setting, 0), request.first_round(setting))
             precisions[setting] = min(precisions.get(setting, math.inf), request.effort.precision or math.inf)
+    if not is_built_in(study):
+        for setting, replicates in wanted.items():
+            store.drop_if_stale(blocks_of(setting, seed, replicates))
     findings: dict[Study, Finding] = {}
     # Each round's size follows from the last round's digits alone, so the workers cannot change it.
     while wanted:
         more = {}
         for setting, values in gather(wanted, store, workers, progress):
-            finding = findings[setting] = _finding(setting, values, seed, wanted[setting])
+            finding = findings[setting] = finding_of(setting, values, seed, wanted[setting])
             del values  # free them before the next setting's arrive
             if precisions[setting] < math.inf and (excess := finding.headline_error() / precisions[setting]) > 1:
                 more[setting] = math.ceil(finding.replicates * excess**2 * OVERSHOOT)
@@ -79,6 +83,6 @@ def gather(
             yield setting, values
 
 
-def _finding(setting: Study, values: Values, seed: int, replicates: int) -> Finding:
+def finding_of(setting: Study, values: Values, seed: int, replicates: int) -> Finding:
     figure_data = setting.figure_data(values, generator(setting.name, seed, 0))
     return Finding.rounded(setting, setting.summarise(values), figure_data, replicates)

@@ -8,9 +8,10 @@ from typing import Any
 
 from foldlab.engine.plan import Effort, Options, Request, plan
 from foldlab.errors import InputError, refusal, unknown
+from foldlab.simulation import Simulation
 from foldlab.studies import find_study
 
-FORMAT = 1
+FORMAT = 2
 TOP_LEVEL_KEYS = ("format", "seed", *Effort.model_fields, "run")
 
 
@@ -18,7 +19,7 @@ def read_config(path: Path, override: Effort) -> tuple[list[Request], int]:
     """The file's requests and its seed. An effort given in `override` replaces all of the file's."""
     try:
         document = _normalised(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-        return _requests(document, override), Options.parse(_take(document, ["seed"])).seed
+        return _requests(document, override, path.parent), Options.parse(_take(document, ["seed"])).seed
     except OSError as error:
         raise refusal("config", path, f"it cannot be read ({error.strerror})") from None
     except UnicodeDecodeError:
@@ -29,12 +30,13 @@ def read_config(path: Path, override: Effort) -> tuple[list[Request], int]:
         raise InputError(f"{path}: {error}") from None
 
 
-def _requests(document: dict[str, Any], override: Effort) -> list[Request]:
+def _requests(document: dict[str, Any], override: Effort, folder: Path) -> list[Request]:
     for key in document:
         if key not in TOP_LEVEL_KEYS:
             raise InputError(f"{unknown('key', key, TOP_LEVEL_KEYS)} A study and its parameters go under [[run]].")
-    if str(document.get("format", FORMAT)) != str(FORMAT):
-        raise refusal("format", document["format"], f"this foldlab reads format {FORMAT}")
+    version = str(document.get("format", ""))
+    if version not in ("", "1", str(FORMAT)):
+        raise refusal("format", version, f"this foldlab reads the formats 1 and {FORMAT}")
     runs = document.get("run")
     if not runs or not isinstance(runs, list) or not all(isinstance(run, dict) for run in runs):
         raise InputError("there is nothing to run; begin each study with the line [[run]], in double brackets.")
@@ -43,13 +45,13 @@ def _requests(document: dict[str, Any], override: Effort) -> list[Request]:
     requests = []
     for number, run in enumerate(runs, start=1):
         try:
-            requests.append(_request(_normalised(run), shared, override))
+            requests.append(_request(_normalised(run), shared, override, version, folder))
         except InputError as error:
             raise InputError(f"run {number}: {error}") from None
     return requests
 
 
-def _request(run: dict[str, Any], shared: Mapping[str, Any], override: Effort) -> Request:
+def _request(run: dict[str, Any], shared: Mapping[str, Any], override: Effort, version: str, folder: Path) -> Request:
     if "study" not in run:
         for key in get_close_matches("study", run, n=1):
             raise unknown("key", key, ["study"])
@@ -61,7 +63,21 @@ def _request(run: dict[str, Any], shared: Mapping[str, Any], override: Effort) -
             raise InputError(f"{key} belongs on the command line, as --{key}.")
     study = find_study(str(run.pop("study")))
     effort = Effort.parse(_take(run, Effort.model_fields) or shared)
-    return plan(study, run, effort if override == Effort() else override)
+    effort = effort if override == Effort() else override
+    if version == "1" and effort == Effort() and issubclass(study, Simulation):
+        effort = Effort(replicates=study.default_replicates)  # format 1 gave that count to every setting
+    if version != str(FORMAT):  # files of format 1 did not have to say so
+        run = renamed_since_format_1(study.name, run)
+    if isinstance(run.get("data"), str):
+        run["data"] = folder / Path(run["data"]).expanduser()
+    return plan(study, run, effort)
+
+
+def renamed_since_format_1(study: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Values by parameter, under today's names."""
+    if study != "selection-remedies" or "model" in values:
+        return dict(values)
+    return {"model" if name == "learner" else name: value for name, value in values.items()}
 
 
 def _normalised(table: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,20 +1,21 @@
 """Finished blocks on disk. docs/files.md describes the format."""
 
 import hashlib
-import io
+import json
 import os
 import uuid
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from foldlab.arrays import Values
+from foldlab.arrays import Floats, Values
 from foldlab.engine.blocks import Block
 from foldlab.engine.provenance import study_digest
 from foldlab.study import Computation, Study
 
-FORMAT = 1
+FORMAT = 2
 CHECKSUM_BYTES = 32
 
 
@@ -40,16 +41,30 @@ class Store:
                 continue
             checksum, payload = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
             if checksum == _checksum(path, payload):
-                with np.load(io.BytesIO(payload)) as saved:
-                    return dict(zip(saved["names"].tolist(), saved["values"][:, : block.size], strict=True))
+                names, _, columns = payload.partition(b"\n")
+                values = np.frombuffer(columns, "<f8").reshape(-1, size)
+                return dict(zip(json.loads(names), values[:, : block.size], strict=True))
         return None
 
     def save(self, block: Block, values: Values) -> None:
-        payload = io.BytesIO()
-        np.savez(payload, names=list(values), values=np.stack(list(values.values())))
-        path = self._path(block)
-        write_whole(path, _checksum(path, payload.getvalue()) + payload.getvalue())
+        columns = [np.ascontiguousarray(column, "<f8").data for column in values.values()]
+        path, names = self._path(block), json.dumps(list(values)).encode() + b"\n"
+        write_whole(path, _checksum(path, names, *columns), names, *columns)
         self._listing(block.setting)[block.number].add(block.size)
+
+    def drop_if_stale(self, blocks: Sequence[Block]) -> None:
+        """Compute the first saved one of a setting's blocks again, and delete them all if it comes out differently.
+
+        That notices what no digest of the code can, such as a change in a file that the study reads.
+        """
+        for block in blocks:
+            if saved := self.load(block):
+                again = block.compute()
+                if again.keys() != saved.keys() or not all(_same(again[name], saved[name]) for name in saved):
+                    for path in self._folder(block.setting).glob("*.block"):
+                        path.unlink(missing_ok=True)
+                    del self._listings[block.setting]
+                return
 
     def _sufficient_sizes(self, block: Block) -> list[int]:
         return sorted(size for size in self._listing(block.setting)[block.number] if size >= block.size)
@@ -71,19 +86,26 @@ class Store:
         return self._folder(block.setting) / f"{block.number}-{block.size}.block"
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, *parts: bytes | memoryview) -> None:
     """Write all of it or nothing, even while another run writes the same file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{uuid.uuid4().hex}.draft")
     try:
-        draft.write_bytes(content)
+        with draft.open("wb") as file:
+            file.writelines(parts)
         os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def _checksum(path: Path, payload: bytes) -> bytes:
+def _same(first: Floats, second: Floats) -> bool:
+    """Up to rounding, which can differ between the machines of a cluster."""
+    return bool(np.abs(first - second).max() <= 1e-12 * np.abs(second).max())
+
+
+def _checksum(path: Path, *payload: bytes | memoryview) -> bytes:
     """Covers the file's place too, so that a sound block under another's name counts as damaged."""
     digest = hashlib.sha256(f"{path.parent.name}/{path.name}".encode())
-    digest.update(payload)
+    for part in payload:
+        digest.update(part)
     return digest.digest()

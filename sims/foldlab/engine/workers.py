@@ -37,13 +37,14 @@ class Workers:
 
         jobs = (self.jobs or cpu_count()) if len(blocks) > 1 else 1
         worth_processes = self._has_processes or len(blocks) >= FEWEST_FOR_PROCESSES
+        settings = {block.setting for block in blocks}
         if self.client:
             backend = {"backend": "dask", "client": self.client, "n_jobs": -1}
-        elif jobs == 1 or (blocks[0].setting.releases_gil and not worth_processes):
+        elif jobs == 1 or (all(setting.suits_threads() for setting in settings) and not worth_processes):
             backend = {"backend": "threading", "n_jobs": jobs}
         else:
             backend, self._has_processes = process_backend(jobs), True
-            if blocks[0].setting.releases_gil:  # compile its kernels here, so that the workers find them on disk
+            if blocks[0].setting.suits_threads():  # compile its kernels here, so that the workers find them on disk
                 blocks[0]._replace(size=1).compute()
         tasks = (delayed(_compute_with_same_code)(block, engine_digest()) for block in blocks)
         with parallel_config(**backend), warnings.catch_warnings():
@@ -71,6 +72,7 @@ def _follow_parent() -> None:
 
 @contextmanager
 def start_workers(options: Options) -> Iterator[Workers]:
+    import scipy.linalg  # noqa: F401  # kernels call its BLAS, whose threads can be limited only once it is loaded
     from threadpoolctl import threadpool_limits
 
     with ExitStack() as stack:

@@ -1,15 +1,13 @@
-"""Picking and averaging rows of arrays whose last axis is the replicate."""
+"""Picking, counting and summing rows."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from foldlab.arrays import Array, Floats, Indices, Ints
 from foldlab.kernels import kernel
-
-Floats = NDArray[np.float64]
 
 
 @kernel
-def take_rows(source: Floats, chosen: NDArray[np.int32]) -> Floats:
+def take_rows(source: Floats, chosen: Ints) -> Floats:
     """From (replicate, row, column) and row numbers by (replicate, place), to (place, column, replicate)."""
     replicates, places = chosen.shape
     taken = np.empty((places, source.shape[2], replicates))
@@ -23,14 +21,66 @@ def take_rows(source: Floats, chosen: NDArray[np.int32]) -> Floats:
 
 
 @kernel
-def group_means(values: Floats, starts: NDArray[np.intp]) -> Floats:
-    """The mean of each run of rows, by (run, replicate)."""
-    means = np.zeros((starts.size - 1, values.shape[1]))
-    for group in range(starts.size - 1):
-        for i in range(starts[group + 1] - starts[group]):
-            row = starts[group] + i
-            for r in range(values.shape[1]):
-                means[group, r] += values[row, r]
-        for r in range(values.shape[1]):
-            means[group, r] /= starts[group + 1] - starts[group]
+def take_values(source: Array, chosen: Ints) -> Array:
+    """From (replicate, row) and row numbers by (replicate, place), to (place, replicate)."""
+    taken = np.empty((chosen.shape[1], source.shape[0]), source.dtype)
+    for first in range(0, len(source), 8):
+        for place in range(chosen.shape[1]):
+            for r in range(np.uint64(first), np.uint64(min(first + 8, len(source)))):
+                taken[place, r] = source[r, np.uint64(chosen[r if len(chosen) > 1 else np.uint64(0), place])]
+    return taken
+
+
+@kernel
+def look_up(rows: Ints, places: Ints) -> Ints:
+    """The rows at these places, by (replicate, place). Either array may have one line for all replicates."""
+    found = np.empty((max(len(rows), len(places)), places.shape[1]), np.int32)
+    for r in range(len(found)):
+        source, wanted = rows[r % len(rows)], places[r % len(places)]
+        for i in range(wanted.size):
+            found[r, i] = source[np.uint64(wanted[i])]
+    return found
+
+
+@kernel
+def count_rows(rows: Ints, n: int) -> Ints:
+    """How often each of n rows is listed, by (replicate, row)."""
+    counts = np.zeros((len(rows), n), np.int32)
+    for r in range(len(rows)):
+        for row in rows[r]:
+            counts[r, row] += 1
+    return counts
+
+
+@kernel
+def invert(orders: Ints) -> Ints:
+    """From each row's place to each place's row, or back."""
+    inverses = np.empty_like(orders)
+    for r in range(len(orders)):
+        for place in range(orders.shape[1]):
+            inverses[r, np.uint64(orders[r, place])] = place
+    return inverses
+
+
+def run_means(values: Array, starts: Indices) -> Floats:
+    """The mean of each run of rows: from (..., row, replicate) to (..., run, replicate)."""
+    stacked = np.ascontiguousarray(values).reshape(-1, *values.shape[-2:])
+    means = _run_means(stacked.view(np.uint8) if values.dtype == bool else stacked, starts)
+    return means.reshape(*values.shape[:-2], *means.shape[1:])
+
+
+@kernel
+def _run_means(values: Array, starts: Indices) -> Floats:
+    tables, _, replicates = values.shape
+    means = np.zeros((tables, starts.size - 1, replicates))
+    for table in range(tables):
+        for run in range(starts.size - 1):
+            mean, size = means[table, run], starts[run + 1] - starts[run]
+            for row in range(starts[run], starts[run + 1]):
+                addend = values[table, row]
+                for r in range(replicates):
+                    mean[r] += addend[r]
+            if size > 1:
+                for r in range(replicates):
+                    mean[r] /= size
     return means

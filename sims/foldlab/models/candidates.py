@@ -1,7 +1,7 @@
 """A scikit-learn estimator with a grid of parameters."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -45,7 +45,9 @@ class Candidates:
                 model = _with(self.estimator, parameters)
             except ValueError:
                 known = self.estimator.get_params()
-                raise unknown("grid parameter", next(name for name in parameters if name not in known), known) from None
+                raise unknown(
+                    "model or grid parameter", next(name for name in parameters if name not in known), known
+                ) from None
             for part in (model, *model.get_params().values()):
                 try:
                     if hasattr(part, "_parameter_constraints"):
@@ -65,32 +67,40 @@ class Candidates:
         """Each candidate's predictions, or with `scores` its evidence for the second of two classes."""
         from sklearn.base import clone
 
-        where, shared = "preprocessing", self._shared_steps
-        try:
+        shared = self._shared_steps
+        with self.blaming(None, len(y)):
             for step in (self.preprocessing, self.estimator[:shared] if shared else None):
                 if step is not None:
                     fitted = clone(step)
                     x, new_x = fitted.fit_transform(x, y), fitted.transform(new_x)
-            x, new_x = _read_only(x), _read_only(new_x)
-            for candidate, parameters in enumerate(self.parameters):
-                where = f"the candidate {self.label(candidate)}"
+        x, new_x = _read_only(x), _read_only(new_x)
+        for candidate, parameters in enumerate(self.parameters):
+            with self.blaming(candidate, len(y)):
                 model = _with(self.estimator[shared:] if shared else self.estimator, parameters).fit(x, y)
-                if not scores:
-                    yield model.predict(new_x)
-                elif hasattr(model, "decision_function"):
-                    yield model.decision_function(new_x)
-                else:
-                    yield model.predict_proba(new_x)[:, 1]
+                output = output_of(model, new_x, scores)
+            yield output
+
+    @contextmanager
+    def blaming(self, candidate: int | None, rows: int | None = None) -> Iterator[None]:
+        """Name the candidate, or else the preprocessing, in any failure."""
+        try:
+            yield
         except Exception as error:  # an estimator may raise anything, and no failure may pass as a score
-            raise RunError(f"{where} failed on a training set of {len(y)} rows: {error}") from error
+            culprit = "preprocessing" if candidate is None else f"the candidate {self.label(candidate)}"
+            when = "to predict" if rows is None else f"on a training set of {rows} rows"
+            raise RunError(f"{culprit} failed {when}: {error}") from error
 
 
-def unchecked() -> AbstractContextManager[None]:
-    """For many small fits on simulated data, where scikit-learn's checks take longer than the fit."""
-    from sklearn import config_context
+def output_of(model: Any, x: Any, scores: bool) -> Any:
+    """A fitted model's predictions, or with `scores` its evidence for the second of two classes."""
+    if not scores:
+        return model.predict(x)
+    return model.decision_function(x) if hasattr(model, "decision_function") else model.predict_proba(x)[:, 1]
 
-    context: AbstractContextManager[None] = config_context(assume_finite=True, skip_parameter_validation=True)
-    return context
+
+def unset_seeds(estimator: Any) -> list[str]:
+    """The parameters that must be set for its random choices to repeat."""
+    return [name for name, value in estimator.get_params().items() if name.endswith("random_state") and value is None]
 
 
 def _read_only(table: Any) -> Any:

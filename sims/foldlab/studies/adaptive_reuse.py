@@ -15,7 +15,7 @@ from pydantic import Field
 from foldlab import measures
 from foldlab.arrays import Data, Floats, Values
 from foldlab.errors import refusal
-from foldlab.models.populations import CHANCE, standard_normals
+from foldlab.models.populations.base import CHANCE, standard_normals
 from foldlab.simulation import Simulation
 from foldlab.study import Grid, Summary
 

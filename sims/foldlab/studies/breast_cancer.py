@@ -19,6 +19,8 @@ from foldlab.measures import Estimate, exact
 from foldlab.models.candidates import Candidates
 from foldlab.study import Computation, Grid, Summary
 from foldlab.validation import splits
+from foldlab.validation.fits import each_fold
+from foldlab.validation.nesting import Nesting, nested_cross_validation
 from foldlab.validation.selection import first_best
 from foldlab.validation.standard_errors import proportion_se
 
@@ -109,10 +111,17 @@ class BreastCancer(Computation):
         from sklearn.svm import SVC
 
         outer, inner = nested_folds(rng, fold)
-        training, grid = np.flatnonzero(outer != fold), self._candidates(SVC(), NESTED_GRID)
-        scores = [_accuracies(grid, training[inner != k], training[inner == k]) for k in range(NESTED_FOLDS)]
-        best = grid.parameters[int(first_best(-np.mean(scores, axis=0)))]
-        score = _accuracies(self._candidates(SVC(**best)), training, np.flatnonzero(outer == fold))
+        nesting, grid = Nesting(outer.size), self._candidates(SVC(), NESTED_GRID)
+        nesting.add(np.where(outer == fold, 0, splits.TRAINING_ONLY), lambda training: [each_fold(inner)])
+
+        def choose(folds: list[int]) -> dict[str, Any]:
+            accuracies = np.mean([_accuracies(grid, *nesting.split(one)) for one in folds], axis=0)
+            return dict(grid.parameters[int(first_best(-accuracies))])
+
+        def accuracy(outer_fold: int, parameters: dict[str, Any]) -> Floats:
+            return _accuracies(self._candidates(SVC(**parameters)), *nesting.split(outer_fold))
+
+        (best,), (score,) = nested_cross_validation(nesting, choose, accuracy)
         return {
             "nested": score,
             "C": np.array([best["C"]], float),

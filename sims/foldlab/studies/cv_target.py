@@ -6,15 +6,14 @@ import numpy as np
 
 from foldlab import measures
 from foldlab.arrays import Data, Floats, Values
-from foldlab.engine.batches import lanes_for
-from foldlab.measures import exact
-from foldlab.studies.bases import Folds, Model, ModelStudy, Rows
+from foldlab.studies.bases.fields import Folds, MetricName, ModelName, PopulationName, Rows
+from foldlab.studies.bases.model_study import ModelStudy, exact_rows, many_points
+from foldlab.studies.bases.takes_model import Demand
 from foldlab.study import Summary
-from foldlab.validation import splits
+from foldlab.validation.fits import each_fold
 
-SPARE_ROWS = 12  # a mean square has no standard error up to 8, and a shaky one just above
 POINTS_SHOWN = 400
-ROUNDING = 1e-12  # a value that varies by less is constant, and has no correlation
+ROUNDING = 1e-12  # a value that varies by a smaller share is constant, and has no correlation
 
 
 class CVTarget(ModelStudy):
@@ -25,43 +24,50 @@ class CVTarget(ModelStudy):
     sweep_replicates = 200_000
     reference_sweeps = ({"model": ["centroid"], "n": [40], "folds": [5]},)
 
-    model: Model = "ols"
+    model: ModelName = "ols"
+    population: PopulationName = "linear"
+    metric: MetricName = "mse"
     n: Rows = 100
     folds: Folds = 10
 
-    def check(self) -> None:
-        super().check()
-        self.check_spare_rows(splits.smallest_training_set(self.n, self.folds), SPARE_ROWS)
-
-    def batch_size(self) -> int:
-        return lanes_for(4 * self.cells())
-
-    def seconds_per_replicate(self) -> float:
-        return 2e-9 * self.n * self.d + self.seconds_for(self.folds + 1, 2 * self.n)
-
     def draw(self, rng: np.random.Generator) -> Data:
-        return {"table": self.learner().draw(rng, self.batch_size())}
+        return self.draw_datasets(rng)
 
     def score(self, data: Data) -> dict[str, Floats]:
-        learner, fits = self.learner(), splits.fits_of(self.fold_labels())
-        totals = learner.totals(data["table"], learner.strata)
-        fold_scores = fits.means(learner.losses(data["table"], learner.strata, totals, fits))
-        return {"kfold": fold_scores.mean(axis=0), "truth": learner.true_risk(totals)}
+        experiment = self.experiment()
+        (fold_scores,) = experiment.scores(data["batch"], [each_fold(self.fold_labels())])
+        return {"kfold": fold_scores.mean(axis=0), **experiment.true_scores(data["batch"], data["fresh"])}
 
     def summarise(self, values: Values) -> Summary:
-        learner, score, truth = self.learner(), values["kfold"], values["truth"]
-        average, step = learner.expected_risk(), self.step()
+        expected, score, truth, step = self.expected(), values["kfold"], values["truth"], self.step()
+        around_own = np.square(score - truth) - values.get("truth_variance", 0)
+        average = truth.mean() if expected.truth is None else expected.truth
+        around_average = np.square(score - average)
+        if expected.truth is None:  # this term has mean zero, and carries the error of the simulated average
+            around_average -= 2 * (score.mean() - average) * (truth - average)
         kfold = {
             "mean": measures.mean(score, step),
-            "exact_mean": exact(learner.expected_score(self.fold_labels())),
-            "rmse_own": measures.rms(score - truth, step),
-            "rmse_avg": measures.rms(score - average, step),
-            "rmse_difference": measures.rms_difference(score - truth, score - average, step),
+            **exact_rows(expected.held_out(self.fold_labels())),
+            "rmse_own": measures.root_mean(around_own, step),
+            "rmse_avg": measures.root_mean(around_average, step),
+            "rmse_difference": measures.root_difference(around_own, around_average, step),
         }
-        if min(np.ptp(score), np.ptp(truth)) > ROUNDING:
+        if min(np.ptp(score), np.ptp(truth)) > ROUNDING * (1 if step else np.abs(truth).max()):
             kfold["correlation"] = measures.correlation(score, truth)
-        truths = {"mean": measures.mean(truth), "exact_mean": exact(average), "sd": measures.sd(truth)}
-        return {"kfold": kfold, "truth": truths}
+        summary = {"kfold": kfold} | self.truth_rows(truth, expected.truth)
+        summary["truth"]["sd"] = self.truth_sd(values)
+        return summary
 
     def figure_data(self, values: Values, rng: np.random.Generator) -> dict[str, Any]:
-        return {name: column[:POINTS_SHOWN].tolist() for name, column in values.items()}
+        return {name: values[name][:POINTS_SHOWN].tolist() for name in ("kfold", "truth")}
+
+    def pick(self, data: Data, index: int) -> dict[str, Any]:
+        return self.pick_datasets(data, index, folds=self.fold_labels())
+
+    def wanted_points(self) -> int:
+        """Noise in the truth would weaken its correlation with the score, so it gets as many as for a coverage."""
+        return many_points(self.n)
+
+    def demand(self) -> Demand:
+        seconds = 2e-9 * self.n * self.d + 7e-10 * (self.d + 4) * (2 * self.n)
+        return Demand(self.fold_count(), self.n, 4 * self.n * self.d, seconds)

@@ -5,7 +5,7 @@ from pydantic import Field
 from foldlab.arrays import Values
 from foldlab.closed_forms.counting import coverage
 from foldlab.measures import exact
-from foldlab.studies.bases import Level
+from foldlab.studies.bases.fields import Level
 from foldlab.study import Study, Summary
 from foldlab.validation import standard_errors
 

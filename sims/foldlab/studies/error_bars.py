@@ -1,23 +1,24 @@
 """Six intervals for the risk, on the same datasets."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from foldlab import intervals, measures
-from foldlab.arrays import Data, Floats, Ints, Values
-from foldlab.engine.batches import lanes_for
+from foldlab.arrays import Data, Floats, Values
 from foldlab.errors import refusal
-from foldlab.measures import exact
-from foldlab.studies.bases import Level, ModelStudy, Repeats, check_cells
+from foldlab.intervals import Interval
+from foldlab.parameters import per_setting
+from foldlab.studies.bases.fields import Level, Repeats, check_cells
+from foldlab.studies.bases.model_study import ModelStudy
+from foldlab.studies.bases.takes_model import Demand
 from foldlab.study import Summary
 from foldlab.validation import splits
-from foldlab.validation.resampling import Resampler
+from foldlab.validation.fits import each_fold, each_pair_of_folds
+from foldlab.validation.random_splits import HALVINGS, TEST_SETS, RandomSplits
 
 METHODS = ("naive-z", "naive-t", "per-point", "corrected-t", "conservative-z", "bates")
-TEST_SHARE, TEST_SETS, HALVINGS = 0.1, 15, 10  # Nadeau and Bengio's
 MIN_ROWS, MAX_FOLDS = 10, 100
-SPARE_ROWS = 4  # the least at which a mean width is still normal in the limit
 INTERVALS_SHOWN = 100
 
 
@@ -32,91 +33,69 @@ class ErrorBars(ModelStudy):
         {"model": ["ols"], "n": [80], "d": [10]},
         {"model": ["ols"], "n": [40, 80, 160], "d": [10]},
     )
+    reports_coverage: ClassVar[bool] = True
+    spare_rows: ClassVar[int] = 4  # the least at which a mean width is still normal in the limit
+    fewest_of_a_class: ClassVar[int] = 3
 
     repeats: Repeats = 20
     level: Level = 0.95
 
-    def check(self) -> None:
-        if self.n < MIN_ROWS:
-            raise refusal("n", self.n, f"a tenth of the rows must make a test set, so it must be at least {MIN_ROWS}")
-        most = min(self.n // 2, MAX_FOLDS)
-        if not 3 <= self.folds <= most:
-            reason = f"the nested interval needs 3 to {MAX_FOLDS} folds of 2 rows or more, so with n = {self.n}"
-            raise refusal("folds", self.folds, f"{reason} it must be from 3 to {most}")
-        super().check()
-        check_cells("folds", self.folds, self.n, "n × folds")
-        check_cells("repeats", self.repeats, self.n * self.folds, "n × folds × repeats")
-        two_folds = 2 * (self.n // self.folds) + min(2, self.n % self.folds)
-        self.check_spare_rows(self.n - max(two_folds, sum(self._test_sizes())), SPARE_ROWS)
-
-    def batch_size(self) -> int:
-        return lanes_for(3 * self.cells() + self.n * (self.repeats * (self.folds + 1) + 50))
-
-    def seconds_per_replicate(self) -> float:
-        test_sets = TEST_SETS * (1 + 2 * HALVINGS)
-        fits = self.repeats * self.folds * (self.folds + 1) // 2 + test_sets
-        return self.seconds_for(fits, self.repeats * self.folds * self.n + test_sets * sum(self._test_sizes()))
-
     def draw(self, rng: np.random.Generator) -> Data:
-        strata, test_sizes, count = self.learner().strata, self._test_sizes(), self.batch_size()
-        data = self.draw_partitioned(rng, self.repeats)
-        data["tests"] = splits.stratified_samples(rng, strata, test_sizes, TEST_SETS, count)
-        if self._halves_can_be_fitted():
-            places = self._places_of_halves()
-            data["halves"] = np.moveaxis(
-                splits.stratified_samples(rng, strata, None, HALVINGS, count)[..., places], 2, 1
-            )
-            data["half_tests"] = splits.stratified_samples(
-                rng, strata[places[0]], test_sizes, HALVINGS, 2, TEST_SETS, count
-            )
+        data = self.draw_datasets(rng, self.repeats if self.scoring().loss else 1)
+        if self._has_test_sets():
+            data["tests"] = self._random_splits().draw(rng, self.batch_size())
+        if self._has_halves():
+            data["half_tests"] = self._random_splits().draw_in_halves(rng, self.batch_size())
         return data
 
-    def pick(self, data: Data, index: int) -> dict[str, Any]:
-        one = super().pick(data, index)
-        one["splits"] = self._labels(np.arange(self.n), data["tests"][:, index])
-        if "halves" in data:
-            halves = data["halves"][:, :, None, index]
-            one["half_splits"] = self._labels(halves, np.take_along_axis(halves, data["half_tests"][..., index, :], -1))
-        return one
-
     def score(self, data: Data) -> dict[str, Floats]:
-        learner, labels = self.learner(), self.fold_labels()
-        batch, fits = Resampler(learner, data["table"]), splits.fits_of(labels)
-        nested, tests = batch.nested_losses(data["orders"], labels), batch.test_losses(data["tests"])
-        out_of_fold = nested[0, labels[fits.members], fits.members]
-        fold_scores = fits.means(out_of_fold)
-        found = {
-            "naive-z": intervals.naive_z(fold_scores, self.level),
-            "naive-t": intervals.naive_t(fold_scores, self.level),
-            "per-point": intervals.per_point(out_of_fold, self.level),
-            "corrected-t": intervals.corrected_t(tests, self.n - tests.shape[1], self.level),
-            "bates": intervals.bates(nested, labels, self.level),
-        }
-        if "halves" in data:
-            halves = np.empty((HALVINGS, 2, *tests.shape))
-            for half in np.ndindex(HALVINGS, 2):
-                halves[half] = batch.test_losses(data["half_tests"][half], data["halves"][half])
-            found["conservative-z"] = intervals.conservative_z(tests, halves, self.level)
-        naive = found["naive-z"]
-        ends = {f"{method}_{end}": getattr(one, end) for method, one in found.items() for end in ("low", "high")}
-        return {"truth": learner.true_risk(batch.totals), "kfold": naive.centre, "naive_se": naive.se, **ends}
+        experiment, batch, level = self.experiment(), data["batch"], self.level
+        labels, folds = self.fold_labels(), each_fold(self.fold_labels())
+        found: dict[str, Interval] = {}
+        if experiment.metric.loss:
+            pairs = each_pair_of_folds(labels)
+            plan = [pairs.fits, *map(pairs.fits.reordered, data.get("orders", ()))]
+            nested = experiment.row_scores(batch, plan, pairs.members_by_fold(self.n))
+            out_of_fold = nested[0, labels[folds.members], folds.members]
+            fold_scores = folds.means(out_of_fold)
+            found["per-point"] = intervals.per_point(out_of_fold, level)
+            found["bates"] = intervals.bates(nested, labels, level)
+        else:
+            (fold_scores,) = experiment.scores(batch, [folds])
+        naive = found["naive-z"] = intervals.naive_z(fold_scores, level)
+        found["naive-t"] = intervals.naive_t(fold_scores, level)
+        if "tests" in data:
+            # Each test set enters as one row that holds its score, so the training set is counted in test sets.
+            whole, *halves = experiment.scores(batch, [data["tests"], *data.get("half_tests", ())])
+            training = self.n / self._random_splits().test_rows - 1
+            found["corrected-t"] = intervals.corrected_t(whole[:, None], training, level)
+            if halves:
+                by_half = np.reshape(halves, (HALVINGS, 2, TEST_SETS, 1, -1))
+                found["conservative-z"] = intervals.conservative_z(whole[:, None], by_half, level)
+        values = experiment.true_scores(batch, data["fresh"]) | {"kfold": naive.centre, "naive_se": naive.se}
+        for method, interval in found.items():
+            values |= {f"{method}_low": interval.low, f"{method}_high": interval.high}
+        return values
 
     def summarise(self, values: Values) -> Summary:
-        truth, average, step = values["truth"], self.learner().expected_risk(), self.step()
+        truth, average, step = values["truth"], self.expected().truth, self.step()
         summary, held = {}, {}
         for method, (low, high) in _ends(values).items():
             held[method] = ((low <= truth) & (truth <= high)).astype(float)
             summary[method] = measures.coverage(low, high, truth, step)
-            summary[method]["coverage_avg"] = measures.share((low <= average) & (average <= high))
+            if average is None:
+                summary[method]["coverage_avg"] = measures.coverage_of_mean(low, high, truth)
+            else:
+                summary[method]["coverage_avg"] = measures.share((low <= average) & (average <= high))
             if method != "naive-z":
                 summary[method]["gain_on_naive_z"] = measures.mean(held[method] - held["naive-z"], step=1)
-        summary["truth"] = {"mean": measures.mean(truth), "exact_mean": exact(average)}
-        if self.model == "centroid" or splits.smallest_training_set(self.n, self.folds) >= self.d + 3 * SPARE_ROWS:
+        summary |= self.truth_rows(truth, average)
+        if self.suits_least_squares(splits.smallest_training_set(self.n, self.fold_count()), ModelStudy.spare_rows):
             summary["kfold"] = {
                 "naive_se": measures.mean(values["naive_se"], step),
                 "naive_rms": measures.rms(values["naive_se"], step),
                 "sd": measures.sd(values["kfold"], step),
-                "spread": measures.sd(values["kfold"] - truth, step),
+                "spread": measures.sd(values["kfold"] - truth, step, values.get("truth_variance")),
             }
         return summary
 
@@ -124,23 +103,67 @@ class ErrorBars(ModelStudy):
         ends = {method: np.array(both)[:, :INTERVALS_SHOWN].tolist() for method, both in _ends(values).items()}
         return {"truth": values["truth"][:INTERVALS_SHOWN].tolist(), "intervals": ends}
 
-    def _test_sizes(self) -> list[int]:
-        return [splits.rounded_share(size, TEST_SHARE) for size in np.bincount(self.learner().strata).tolist()]
+    def pick(self, data: Data, index: int) -> dict[str, Any]:
+        labels = {"folds": self.partitions_of(data, index)}
+        if "tests" in data:
+            labels["splits"] = data["tests"].labels(self.n, index)
+        if "half_tests" in data:
+            halves = [fits.labels(self.n, index) for fits in data["half_tests"]]
+            labels["half_splits"] = np.reshape(halves, (HALVINGS, 2, TEST_SETS, self.n))
+        return self.pick_datasets(data, index, **labels)
 
-    def _halves_can_be_fitted(self) -> bool:
-        return self.model == "centroid" or self.n // 2 - sum(self._test_sizes()) >= self.d + SPARE_ROWS
+    def left_out(self) -> list[str]:
+        messages = []
+        if not self.scoring().loss:
+            messages.append(f"per-point and bates are left out: one row has no {self.scoring().noun} of its own.")
+        if not self._has_test_sets():
+            need = self.most_folds([0])[1] if self.scoring().pooled else "a test set needs every class"
+            messages.append(
+                f"corrected-t and conservative-z are left out: {need}, which a tenth of n = {self.n} lacks."
+            )
+        elif not self._has_halves():
+            messages.append(f"conservative-z is left out: half of n = {self.n} is too few rows for this model.")
+        return messages
 
-    def _places_of_halves(self) -> Ints:
-        """By (half, place) in a stratified order. A class of odd size leaves one row out."""
-        strata = self.learner().strata
-        places = [np.flatnonzero(strata == own) for own in np.unique(strata)]
-        return np.hstack([own[: own.size // 2 * 2].reshape(2, -1) for own in places]).astype(np.int32)
+    def check_splits(self) -> None:
+        if self.n < MIN_ROWS:
+            raise refusal("n", self.n, f"a tenth of the rows must make a test set, so it must be at least {MIN_ROWS}")
+        folds, most = self.fold_count(), min(self.n // 2, MAX_FOLDS)
+        if self.scoring().loss and not 3 <= folds <= most:
+            reason = f"the nested interval needs 3 to {MAX_FOLDS} folds of 2 rows or more, so with n = {self.n}"
+            raise refusal("folds", self.folds, f"{reason} it must be from 3 to {most}")
+        check_cells("folds", folds, self.n, "n × folds")
+        check_cells("repeats", self.repeats, self.n * folds, "n × folds × repeats")
 
-    def _labels(self, used: Any, tested: Ints) -> Ints:
-        labels = np.full((*tested.shape[:-1], self.n), splits.UNUSED, np.int32)
-        np.put_along_axis(labels, np.broadcast_to(used, (*tested.shape[:-1], used.shape[-1])), splits.TRAINING_ONLY, -1)
-        np.put_along_axis(labels, tested, 0, -1)
-        return labels
+    def ignored(self) -> dict[str, str]:
+        return super().ignored() | ({} if self.scoring().loss else {"repeats": "without the bates interval"})
+
+    def fewest_training_rows(self) -> int:
+        random, sizes = self._random_splits(), np.sort(np.bincount(self.fold_labels()))
+        rows = self.n - max(int(sizes[-2 if self.scoring().loss else -1 :].sum()), random.test_rows)
+        return min(rows, random.training_rows_in_half) if self._has_halves() else rows
+
+    def demand(self) -> Demand:
+        folds, test_sets = self.fold_count(), TEST_SETS * (self._has_test_sets() + 2 * HALVINGS * self._has_halves())
+        fits, loops = (
+            (self.repeats * folds * (folds + 1) // 2, self.repeats * folds) if self.scoring().loss else (folds, 1)
+        )
+        scored = loops * self.n + test_sets * self._random_splits().test_rows
+        cells = self.n * (3 * self.d + self.repeats * (folds + 1) + 50)
+        return Demand(fits + test_sets, scored, cells, 7e-10 * (self.d + 4) * scored, sets=max(1, loops // folds))
+
+    @per_setting
+    def _random_splits(self) -> RandomSplits:
+        return RandomSplits(self.strata())
+
+    def _has_test_sets(self) -> bool:
+        sizes = self._random_splits().test_sizes
+        return min(sizes) > 0 and self.most_folds(sizes)[0] > 0
+
+    @per_setting
+    def _has_halves(self) -> bool:
+        rows = self._random_splits().training_rows_in_half
+        return self._has_test_sets() and self.suits_least_squares(rows, self.spare_rows) and self.can_fit(rows)
 
 
 def _ends(values: Values) -> dict[str, tuple[Floats, Floats]]:

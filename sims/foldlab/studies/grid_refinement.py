@@ -1,6 +1,6 @@
 """Zooming a grid in on its winner, round after round."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, partial
 from itertools import product
 from typing import Any, ClassVar, Literal
@@ -9,13 +9,23 @@ import numpy as np
 from pydantic import Field
 
 from foldlab import measures
-from foldlab.arrays import Data, Values
-from foldlab.models.candidates import unchecked
-from foldlab.models.populations import TwoGaussians, standard_normals
+from foldlab.arrays import Data, Floats, Values
+from foldlab.models.batch import Batch
+from foldlab.models.experiment import Experiment
+from foldlab.models.learners.base import Candidate
+from foldlab.models.learners.refitting import Refitting
+from foldlab.models.populations.base import Population
+from foldlab.models.populations.classes import TwoGaussians
+from foldlab.models.populations.numbers import Line
+from foldlab.models.registry import MODELS
+from foldlab.models.rules import Linear, Task
+from foldlab.parameters import per_setting
 from foldlab.simulation import Simulation
-from foldlab.studies.bases import Shift, check_both_classes_train, check_cells
+from foldlab.studies.bases.fields import Shift, check_both_classes_train, check_cells
 from foldlab.study import Grid, Summary
 from foldlab.validation import splits
+from foldlab.validation.metrics import METRICS
+from foldlab.validation.nesting import Nesting, nested_cross_validation
 from foldlab.validation.selection import first_best
 
 Point = tuple[float, ...]  # hyperparameters, each mapped to [0, 1]
@@ -46,44 +56,54 @@ class GridRefinement(Simulation):
         return 0.1
 
     def draw(self, rng: np.random.Generator) -> Data:
-        classes = (np.arange(self.n + TEST_SIZE) % 2).astype(np.int32)
+        population, classes = self._population(), (np.arange(self.n + TEST_SIZE) % 2).astype(np.int32)
         folds = splits.stratified_folds(classes[: self.n], self.folds)
-        if self.model == "svc":
-            x = TwoGaussians(self.d, self.shift).draw_given_classes(rng, classes, 1)[..., 0]
-            return {
-                "x": x[: self.n],
-                "y": classes[: self.n],
-                "folds": folds,
-                "test_x": x[self.n :],
-                "test_y": classes[self.n :],
-            }
-        x = standard_normals(rng, self.n, self.d)
-        return {"x": x, "y": x @ self._coefficients() + standard_normals(rng, self.n), "folds": folds}
+        if not isinstance(population, TwoGaussians):
+            return {"batch": population.draw(rng, self.n, 1), "fresh": None, "folds": folds}
+        x = population.draw_classes(rng, classes, 1).x
+        batch, fresh = (Batch.with_classes(x[rows], classes[rows]) for rows in (slice(self.n), slice(self.n, None)))
+        return {"batch": batch, "fresh": fresh, "folds": folds}
+
+    def pick(self, data: Data, index: int) -> dict[str, Any]:
+        fresh = data["fresh"].pick(0, "test_") if data["fresh"] else {}
+        return data["batch"].pick(0) | {"folds": data["folds"]} | fresh
 
     def score(self, data: Data) -> dict[str, float]:
-        x, y, labels, folds = data["x"], data["y"], data["folds"], range(self.folds)
+        batch, nesting = data["batch"], Nesting(self.n)
+        nesting.add(data["folds"])
+        (pairs,) = nesting.plan
 
         @cache  # the schemes, the rounds and the two loops all ask for many of the same fits
-        def fold_risks(left_out: frozenset[int], point: Point) -> dict[int, float]:
-            scored = np.isin(labels, list(left_out))
-            errors = np.square(self._fit(point, x[~scored], y[~scored]).predict(x[scored]) - y[scored])
-            return {fold: float(errors[labels[scored] == fold].mean()) for fold in left_out}
+        def losses(fit: int, point: Point) -> Floats:
+            experiment, fits = self._experiment(point), pairs.only(fit)
+            (predictions,) = experiment.learner.predict(batch, [fits])
+            return np.ravel(np.square(predictions - batch.targets(fits)))  # on 0 and 1, this is the error
 
-        def criterion(scheme: str, aside: tuple[int, ...], point: Point) -> float:
-            used = [fold for fold in folds if fold not in aside]
-            used = used[:1] if scheme == "validation" else used
-            return float(np.mean([fold_risks(frozenset([fold, *aside]), point)[fold] for fold in used]))
+        def fold_risk(fold: int, point: Point) -> float:
+            fit, part = nesting.locate(fold)
+            return float(losses(fit, point)[part].mean())
 
-        true_risk = cache(lambda point: self._true_risk(self._fit(point, x, y), data))
+        def criterion(scheme: str, folds: list[int], point: Point) -> float:
+            return float(np.mean([fold_risk(fold, point) for fold in (folds[:1] if scheme == "validation" else folds)]))
+
+        def search(scheme: str, folds: list[int]) -> list[Point]:
+            return self._winners(partial(criterion, scheme, folds))
+
+        def risks_by_round(fold: int, winners: list[Point]) -> list[float]:
+            return [fold_risk(fold, winner) for winner in winners]
+
+        @cache
+        def true_risk(point: Point) -> float:
+            return float(self._experiment(point).truth(batch, data["fresh"]).risk[0])
+
         values = {}
-        with unchecked():
-            for scheme in SCHEMES:
-                flat, *inner = (self._winners(partial(criterion, scheme, aside)) for aside in [(), *zip(folds)])
-                for number, (winner, *choices) in enumerate(zip(flat, *inner, strict=True), start=1):
-                    outer = [fold_risks(frozenset([fold]), choices[fold])[fold] for fold in folds]
-                    values[f"{scheme}_round{number}"] = criterion(scheme, (), winner)
-                    values[f"{scheme}-nested_round{number}"] = float(np.mean(outer))
-                    values[f"{scheme}-truth_round{number}"] = true_risk(winner)
+        for scheme in SCHEMES:
+            _, outer_risks = nested_cross_validation(nesting, partial(search, scheme), risks_by_round)
+            nested = np.mean(outer_risks, axis=0)
+            for number, winner in enumerate(search(scheme, nesting.outer), start=1):
+                values[f"{scheme}_round{number}"] = criterion(scheme, nesting.outer, winner)
+                values[f"{scheme}-nested_round{number}"] = nested[number - 1]
+                values[f"{scheme}-truth_round{number}"] = true_risk(winner)
         return values
 
     def summarise(self, values: Values) -> Summary:
@@ -98,30 +118,33 @@ class GridRefinement(Simulation):
             summary[scheme + kind] = own
         return summary
 
-    def _winners(self, criterion: Callable[[Point], float]) -> Iterator[Point]:
+    def _winners(self, criterion: Callable[[Point], float]) -> list[Point]:
         """Each round's winner. The next grid is as large, centred on it, and half as far apart; a tie keeps it."""
         side, dimensions = SIDE[self.model], 1 if self.model == "svc" else 2
-        winner, spacing = (0.5,) * dimensions, 1 / (side - 1)
+        steps = np.array(list(product(range(-(side // 2), side // 2 + 1), repeat=dimensions)))
+        winner, spacing, winners = (0.5,) * dimensions, 1 / (side - 1), []
         for _ in range(self.rounds):
-            offsets = spacing * np.array(list(product(range(-(side // 2), side // 2 + 1), repeat=dimensions)))
-            points = [winner, *map(tuple, np.clip(winner + offsets, 0, 1).tolist())]
+            points = [winner, *map(tuple, np.clip(winner + spacing * steps, 0, 1).tolist())]
             winner = points[int(first_best(np.array(list(map(criterion, points)))))]
+            winners.append(winner)
             spacing /= 2
-            yield winner
+        return winners
 
-    def _fit(self, point: Point, x: Any, y: Any) -> Any:
-        from sklearn.linear_model import ElasticNet
-        from sklearn.svm import SVC
-
+    def _population(self) -> Population:
         if self.model == "svc":
-            return SVC(C=10 ** (4 * point[0] - 2), gamma=1 / self.d).fit(x, y)
-        model = ElasticNet(alpha=10 ** (2 * point[0] - 2), l1_ratio=0.05 + 0.95 * point[1], max_iter=100_000)
-        return model.fit(np.asfortranarray(x), y, check_input=False)
+            return TwoGaussians(self.d, self.shift)
+        return Line(self.d, self.shift, signal_features=min(self.d, REAL_FEATURES))
 
-    def _true_risk(self, model: Any, data: Data) -> float:
+    def _candidate(self, point: Point) -> Candidate:
         if self.model == "svc":
-            return float((model.predict(data["test_x"]) != data["test_y"]).mean())
-        return float(1 + np.square(model.coef_ - self._coefficients()).sum() + model.intercept_**2)
+            return {"C": 10 ** (4 * point[0] - 2), "gamma": 1 / self.d}
+        return {"alpha": 10 ** (2 * point[0] - 2), "l1_ratio": 0.05 + 0.95 * point[1], "max_iter": 100_000}
 
-    def _coefficients(self) -> Any:
-        return self.shift * (np.arange(self.d) < REAL_FEATURES)
+    @per_setting
+    def _experiment(self, point: Point) -> Experiment:
+        classifies = self.model == "svc"
+        task = Task(2 * classifies, False, self.d, self.n, self.n // 3)
+        learner = Refitting(partial(MODELS[self.model].estimator, classifies), [self._candidate(point)], task)
+        if not classifies:
+            learner.rule = Linear
+        return Experiment(self._population(), learner, METRICS["error" if classifies else "mse"], self.n, TEST_SIZE)

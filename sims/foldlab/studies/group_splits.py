@@ -7,29 +7,36 @@ from pydantic import Field
 
 from foldlab import measures
 from foldlab.arrays import Data, Floats, Ints, Values
-from foldlab.engine.batches import CACHED_CELLS
 from foldlab.errors import refusal
 from foldlab.histograms import histogram, lattice_width
 from foldlab.measures import exact
-from foldlab.models.populations import CHANCE, draw_patients
-from foldlab.simulation import Simulation
-from foldlab.studies.bases import Features, check_cells
+from foldlab.models.choice import ModelChoice
+from foldlab.models.experiment import Experiment
+from foldlab.models.populations.base import CHANCE
+from foldlab.models.populations.dependent import Patients
+from foldlab.models.rules import Task
+from foldlab.parameters import per_setting
+from foldlab.studies.bases.fields import Features, ModelName, check_cells
+from foldlab.studies.bases.takes_model import Demand, TakesModel
 from foldlab.study import Summary
 from foldlab.validation import splits
+from foldlab.validation.fits import dealt_at, each_fold
+from foldlab.validation.metrics import METRICS
 
 METHODS = ("random", "group")
 MAX_ROWS = 10_000
+NEAREST = "knn:n_neighbors=1"
 
 
-class GroupSplits(Simulation):
+class GroupSplits(TakesModel):
     name = "group-splits"
     question = "What do random folds report when several rows come from one patient?"
     headline = ("bias", "spread")
     default_replicates = 50_000
     sweep_replicates = 10_000
     reference_sweeps = ({"group_effect": [0, 0.2, 0.4, 0.6, 0.8, 0.95]},)
-    releases_gil = True
 
+    model: ModelName = NEAREST
     groups: int = Field(20, ge=2, le=MAX_ROWS, description="patients")
     rows_per_group: int = Field(5, ge=1, le=MAX_ROWS, description="rows a patient")
     d: Features = 20
@@ -44,30 +51,36 @@ class GroupSplits(Simulation):
             reason = f"there is a limit of {MAX_ROWS:,} rows, so with groups = {self.groups} it must be at most"
             raise refusal("rows_per_group", self.rows_per_group, f"{reason} {MAX_ROWS // self.groups}")
         check_cells("d", self.d, self._rows(), "rows × d")
+        self.check_memory()
 
-    def batch_size(self) -> int:
-        return max(1, min(CACHED_CELLS // (2 * self._rows() * self.d), int(0.02 / self.seconds_per_replicate())))
+    @per_setting
+    def experiment(self) -> Experiment:
+        patients, rows = Patients(self.d, self.rows_per_group, self.group_effect), self._rows()
+        task = Task(2, False, self.d, rows, splits.smallest_training_set(self.groups, self.folds) * self.rows_per_group)
+        candidates = ModelChoice.of(self.model).candidates({})
+        learner = self.build_learner(task, candidates, lambda size: patients.draw(np.random.default_rng(0), size, 1))
+        return Experiment(patients, learner, METRICS["error"], rows, wanted_points=0)
 
-    def seconds_per_replicate(self) -> float:
-        return 1e-9 * self._rows() * (self._rows() * (1.5 + self.d / 25) + 6 * self.d + 20)
+    def demand(self) -> Demand:
+        rows = self._rows()
+        return Demand(2 * self.folds, 2 * rows, 4 * rows * self.d, 1e-9 * rows * (6 * self.d + 20))
 
     def draw(self, rng: np.random.Generator) -> Data:
-        count = self.batch_size()
-        x, y = draw_patients(rng, self.groups, self.rows_per_group, self.d, self.group_effect, count)
-        random = splits.shuffled_folds(rng, self._rows(), self.folds, count)
-        whole = np.broadcast_to(splits.group_folds(self._patients(), self.folds), random.shape)
-        return {"x": x, "y": y, "labels": np.stack([random, whole], axis=1)}
+        count, rows = self.batch_size(), self._rows()
+        batch = self.experiment().draw(rng, count)
+        one_class = np.zeros(rows, np.int32)
+        random = dealt_at(one_class, self.folds, splits.stratified_orders(rng, one_class, count))
+        return {"batch": batch, "plan": [random, each_fold(splits.group_folds(self._patients(), self.folds))]}
 
     def pick(self, data: Data, index: int) -> dict[str, Any]:
-        one = {name: array[index].copy() for name, array in data.items()}
-        return dict(zip(METHODS, one.pop("labels"), strict=True)) | one | {"patient": self._patients()}
+        labels = {
+            method: fits.fold_labels(self._rows(), index) for method, fits in zip(METHODS, data["plan"], strict=True)
+        }
+        return labels | data["batch"].pick(index) | {"patient": self._patients()}
 
     def score(self, data: Data) -> dict[str, Floats]:
-        from foldlab.kernels.knn import Points, count_errors
-
-        points = Points(data["x"], data["y"], data["labels"])
-        sizes = np.array([splits.fold_sizes(labels, self.folds) for labels in points.labels[0]])
-        return dict(zip(METHODS, (count_errors(points, points, 1)[..., 0] / sizes).mean(axis=2).T, strict=True))
+        fold_errors = self.experiment().scores(data["batch"], data["plan"])
+        return {method: errors.mean(axis=0) for method, errors in zip(METHODS, fold_errors, strict=True)}
 
     def summarise(self, values: Values) -> Summary:
         truth = np.full_like(values["group"], CHANCE)

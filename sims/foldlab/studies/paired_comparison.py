@@ -10,7 +10,7 @@ from foldlab import measures
 from foldlab.arrays import Data, Floats, Values
 from foldlab.errors import refusal
 from foldlab.simulation import Simulation
-from foldlab.studies.bases import Level
+from foldlab.studies.bases.fields import Level
 from foldlab.study import Grid, Summary
 from foldlab.validation import comparisons
 

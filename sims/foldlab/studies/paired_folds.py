@@ -1,5 +1,6 @@
 """Two learners under cross-validation, on the same folds and on different ones."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,19 +8,19 @@ from pydantic import Field
 
 from foldlab import measures
 from foldlab.arrays import Data, Floats, Values
-from foldlab.engine.batches import lanes_for
+from foldlab.closed_forms.expectations import expected_scores
 from foldlab.errors import refusal
-from foldlab.histograms import histogram, lattice_width
-from foldlab.measures import exact
-from foldlab.models.learners import Centroid
-from foldlab.studies.bases import CentroidStudy, centroid_learner
+from foldlab.models.experiment import Experiment
+from foldlab.parameters import per_setting
+from foldlab.studies.bases.model_study import ModelStudy, exact_rows
+from foldlab.studies.bases.takes_model import Demand
 from foldlab.study import Summary
-from foldlab.validation.resampling import Resampler
+from foldlab.validation.fits import each_fold
 
 METHODS = ("same-folds", "different-folds")
 
 
-class PairedFolds(CentroidStudy):
+class PairedFolds(ModelStudy):
     name = "paired-folds"
     question = "How much sharper is a comparison of two learners when they share their folds?"
     headline = ("spread",)
@@ -27,48 +28,59 @@ class PairedFolds(CentroidStudy):
     sweep_replicates = 50_000
     reference_sweeps = ({"dropped": [0, 1, 2, 5, 10, 15]},)
 
-    dropped: int = Field(5, ge=0, le=100_000, description="noise features that the second learner ignores")
-
-    def check(self) -> None:
-        super().check()
-        if self.dropped >= self.d:
-            raise refusal("dropped", self.dropped, f"with d = {self.d} it must be from 0 to {self.d - 1}")
-
-    def batch_size(self) -> int:
-        return lanes_for(4 * self.n * self.d)
-
-    def seconds_per_replicate(self) -> float:
-        return 8e-9 * self.n * (self.d + 4)
+    dropped: int = Field(5, ge=0, le=100_000, description="last features, which the second learner ignores")
 
     def draw(self, rng: np.random.Generator) -> Data:
-        return self.draw_partitioned(rng, len(METHODS))
+        return self.draw_datasets(rng, len(METHODS))
 
     def score(self, data: Data) -> dict[str, Floats]:
-        labels, (first, second) = self.fold_labels(), (self.learner(), self._second_learner())
-        full = Resampler(first, data["table"])
-        reduced = Resampler(second, np.ascontiguousarray(data["table"][:, : second.population.d]))
-        score = full.fold_scores(None, labels).mean(axis=0)
+        first, second, batch, fresh = self.experiment(), self._second(), data["batch"], data["fresh"]
+        kept = slice(second.population.d)
+        fewer, folds = batch.only(kept), each_fold(self.fold_labels())
+        (scores,) = first.scores(batch, [folds])
+        same, different = second.scores(fewer, [folds, folds.reordered(data["orders"][0])])
+        truth = first.truth(batch, fresh).minus(second.truth(fewer, fresh and fresh.only(kept)))
         return {
-            method: score - reduced.fold_scores(order, labels).mean(axis=0)
-            for method, order in zip(METHODS, [None, *data["orders"]], strict=True)
-        } | {"truth": first.true_risk(full.totals) - second.true_risk(reduced.totals)}
+            "same-folds": scores.mean(axis=0) - same.mean(axis=0),
+            "different-folds": scores.mean(axis=0) - different.mean(axis=0),
+            "truth": truth.risk if first.metric.perfect is None else -truth.risk,
+            **truth.variance(),
+        }
 
     def summarise(self, values: Values) -> Summary:
-        first, second, labels, truth = self.learner(), self._second_learner(), self.fold_labels(), values["truth"]
-        expected = exact(first.expected_score(labels) - second.expected_score(labels))
-        summary = {
-            name: measures.against_truth(values[name], truth, 1 / self.n) | {"exact_mean": expected} for name in METHODS
-        }
-        same, different = (values[method] - truth for method in METHODS)
-        summary["same-folds"]["spread_removed"] = measures.sd_difference(different, same, 1 / self.n)
-        summary["truth"] = {
-            "mean": measures.mean(truth),
-            "exact_mean": exact(first.expected_risk() - second.expected_risk()),
-        }
-        return summary
+        first, second, labels = self.expected(), expected_scores(self._second()), self.fold_labels()
+        expected = _difference(first.held_out(labels), second.held_out(labels))
+        summary = {method: self.against_truth(values[method], values) | exact_rows(expected) for method in METHODS}
+        same, different = (values[method] - values["truth"] for method in METHODS)
+        removed = measures.sd_difference(different, same, self.step(), values.get("truth_variance"))
+        summary["same-folds"]["spread_removed"] = removed
+        return summary | {"truth": self.truth_rows(values["truth"], _difference(first.truth, second.truth))["truth"]}
 
     def figure_data(self, values: Values, rng: np.random.Generator) -> dict[str, Any]:
-        return {"scores": {method: histogram(values[method], lattice_width(self.n)) for method in METHODS}}
+        return {"scores": self.histograms({method: values[method] for method in METHODS})}
 
-    def _second_learner(self) -> Centroid:
-        return centroid_learner(self.n, self.d - self.dropped, self.shift, self.balance)
+    def pick(self, data: Data, index: int) -> dict[str, Any]:
+        return self.pick_datasets(data, index, folds=self.partitions_of(data, index))
+
+    def check_splits(self) -> None:
+        needed = 2 if self.population == "rings" else 1  # the features that carry the signal
+        if self.dropped > self.d - needed:
+            reason = f"with d = {self.d} it must be from 0 to {self.d - needed}"
+            raise refusal("dropped", self.dropped, reason, nearest=(self.d - needed + 1) // 2)
+        rows, spare = self.fewest_training_rows(), self.spare_rows
+        if self.suits_least_squares(rows, spare) and not self.suits_least_squares(rows, spare, self.d - self.dropped):
+            raise refusal("dropped", self.dropped, f"least squares needs the features left to be {spare} more than n")
+
+    def demand(self) -> Demand:
+        return Demand(3 * self.fold_count(), 3 * self.n, 4 * self.n * self.d, 8e-9 * self.n * (self.d + 4))
+
+    @per_setting
+    def _second(self) -> Experiment:
+        """The same model without the last features. Its truth is exact or measured as the first one's is."""
+        first = self.experiment()
+        second = self.experiment_on(first.population.first_features(self.d - self.dropped))
+        return replace(second, measures_truth=first.fresh_size > 0)
+
+
+def _difference(first: float | None, second: float | None) -> float | None:
+    return None if first is None or second is None else first - second

@@ -1,66 +1,63 @@
 """Cross-validation repeated over random partitions of the same rows."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from foldlab import intervals, measures
 from foldlab.arrays import Data, Floats, Values
-from foldlab.engine.batches import lanes_for
-from foldlab.measures import exact
-from foldlab.studies.bases import CentroidStudy, Level, Repeats, check_cells
+from foldlab.studies.bases.fields import Level, Repeats, check_cells
+from foldlab.studies.bases.model_study import ModelStudy, exact_rows
+from foldlab.studies.bases.takes_model import Demand
 from foldlab.study import Grid, Summary
-from foldlab.validation.resampling import Resampler
+from foldlab.validation.fits import each_fold
 
 
-class RepeatedCV(CentroidStudy):
+class RepeatedCV(ModelStudy):
     name = "repeated-cv"
     question = "What does repeating cross-validation remove, and what does it do to the naive error bar?"
     headline = ("spread", "coverage")
     default_replicates = 50_000
     default_sweep: ClassVar[Grid] = {"repeats": [1, 2, 5, 10, 20]}
+    reports_coverage: ClassVar[bool] = True
 
     repeats: Repeats = 1
     level: Level = 0.95
 
-    def check(self) -> None:
-        super().check()
-        check_cells("repeats", self.repeats, self.n, "n × repeats")
-
-    def batch_size(self) -> int:
-        return lanes_for(self.n * 3 * self.d + (self.n + 3 * self.folds) * self.repeats)
-
-    def seconds_per_replicate(self) -> float:
-        return 1.2e-9 * self.n * (self.d + 4) * (self.repeats + 3)
-
     def draw(self, rng: np.random.Generator) -> Data:
-        return self.draw_partitioned(rng, self.repeats)
+        return self.draw_datasets(rng, self.repeats)
 
     def score(self, data: Data) -> dict[str, Floats]:
-        learner, labels = self.learner(), self.fold_labels()
-        batch = Resampler(learner, data["table"])
-        scores = np.concatenate([batch.fold_scores(order, labels) for order in [None, *data["orders"]]])
-        naive = intervals.naive_z(scores, self.level)
+        experiment, folds = self.experiment(), each_fold(self.fold_labels())
+        scores = experiment.scores(data["batch"], [folds, *map(folds.reordered, data.get("orders", ()))])
+        naive = intervals.naive_z(np.concatenate(scores), self.level)
         return {
             "kfold": naive.centre,
-            "single": scores[: self.folds].mean(axis=0),
+            "single": scores[0].mean(axis=0),
             "naive_se": naive.se,
             "low": naive.low,
             "high": naive.high,
-            "truth": learner.true_risk(batch.totals),
+            **experiment.true_scores(data["batch"], data["fresh"]),
         }
 
     def summarise(self, values: Values) -> Summary:
-        learner, truth, step = self.learner(), values["truth"], 1 / self.n
-        expected = learner.expected_score(self.fold_labels())
-        return {
-            "kfold": measures.against_truth(values["kfold"], truth, step)
-            | measures.coverage(values["low"], values["high"], truth, step)
-            | {
-                "naive_se": measures.mean(values["naive_se"], step),
-                "spread_removed": measures.sd_difference(values["single"] - truth, values["kfold"] - truth, step),
-                "exact_mean": exact(expected),
-                "exact_bias": exact(expected - learner.expected_risk()),
-            },
-            "truth": {"mean": measures.mean(truth), "exact_mean": exact(learner.expected_risk())},
-        }
+        expected, truth, step = self.expected(), values["truth"], self.step()
+        kfold = self.against_truth(values["kfold"], values) | measures.coverage(
+            values["low"], values["high"], truth, step
+        )
+        kfold["naive_se"] = measures.mean(values["naive_se"], step)
+        errors = values["single"] - truth, values["kfold"] - truth
+        kfold["spread_removed"] = measures.sd_difference(*errors, step, values.get("truth_variance"))
+        kfold |= exact_rows(expected.held_out(self.fold_labels()), expected.truth)
+        return {"kfold": kfold} | self.truth_rows(truth, expected.truth)
+
+    def pick(self, data: Data, index: int) -> dict[str, Any]:
+        return self.pick_datasets(data, index, folds=self.partitions_of(data, index))
+
+    def check_splits(self) -> None:
+        check_cells("repeats", self.repeats, self.n, "n × repeats")
+
+    def demand(self) -> Demand:
+        cells = self.n * 3 * self.d + (self.n + 3 * self.fold_count()) * self.repeats
+        seconds = 1.2e-9 * self.n * (self.d + 4) * (self.repeats + 3)
+        return Demand(self.repeats * self.fold_count(), self.repeats * self.n, cells, seconds, sets=self.repeats)

@@ -1,138 +1,155 @@
 """Ways to report a tuned model's risk, and ways to tune it, on the same datasets and folds."""
 
-import math
-from functools import lru_cache, partial
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from foldlab import measures
 from foldlab.arrays import Data, Floats, Values
+from foldlab.errors import refusal
 from foldlab.measures import exact
-from foldlab.models.candidates import unchecked
-from foldlab.models.populations import standard_normals
-from foldlab.simulation import Simulation
-from foldlab.studies.bases import Shift, check_both_classes_train, check_cells
+from foldlab.models.populations.base import Population
+from foldlab.models.populations.classes import TwoGaussians
+from foldlab.parameters import Parameters, per_setting
+from foldlab.studies.bases.fields import ModelName, Shift
+from foldlab.studies.bases.takes_model import Demand
+from foldlab.studies.bases.tuning import TuningStudy
 from foldlab.study import Grid, Summary
-from foldlab.validation import selection, splits
-from foldlab.validation.metrics import weighted_mean
-from foldlab.validation.nesting import Nesting, Part
+from foldlab.validation import selection
+from foldlab.validation.fits import each_pair_of_folds
+from foldlab.validation.nesting import Nesting, flat_and_nested
 
-# Each grid runs from the simplest model to the richest, in about equal factors.
-LEAVES = (2, 3, 4, 6, 8, 11, 16, 23)
-PENALTIES = np.geomspace(1000, 0.3, len(LEAVES))
 REPORTS = ("flat", "nested", "bootstrap", "tibshirani")
 CHOICES = ("best", "one-se", "early-stop", "ensemble", "averaged")
 RESAMPLES, PATIENCE, ENSEMBLE, TEST_SIZE = 200, 2, 3, 2000
+MIN_FOLDS, MAX_FOLDS = 3, 20
 
 
-class SelectionRemedies(Simulation):
+class ShiftFirst(Parameters):
+    """The parameters' order is part of the names of this study's numbers."""
+
+    shift: Shift = 1.0
+
+
+class SelectionRemedies(TuningStudy, ShiftFirst):
     name = "selection-remedies"
     question = "Are the cheap corrections, or the alternatives to picking the best score, as good as nesting?"
     headline = ("bias", "rmse")
     default_replicates = 600
-    default_sweep: ClassVar[Grid] = {"shift": [0, 1], "learner": ["tree", "ridge"]}
+    default_sweep: ClassVar[Grid] = {"shift": [0, 1], "model": ["tree", "ridge"]}
+    fewest_of_a_class: ClassVar[int] = 3
 
-    shift: Shift = 1.0
-    learner: Literal["tree", "ridge"] = Field("tree", description="learner of high or low variance")
+    model: ModelName = "tree"
     n: int = Field(60, ge=8, le=20_000, description="rows")
     d: int = Field(10, ge=1, le=2000, description="features")
-    folds: int = Field(5, ge=3, le=20, description="folds")
-
-    def check(self) -> None:
-        check_both_classes_train(self.n, self.folds)
-        check_cells("d", self.d, self.n + TEST_SIZE, "(n + 2,000) × d")
-
-    def seconds_per_replicate(self) -> float:
-        return 0.015
 
     def draw(self, rng: np.random.Generator) -> Data:
-        """The classes lie at ∓shift along the diagonal, so that a tree needs more than one cut."""
-        y = np.arange(self.n + TEST_SIZE) % 2
-        x = standard_normals(rng, y.size, self.d) + (2 * y[:, None] - 1) * self.shift / math.sqrt(self.d)
-        return {
-            **{"x": x[: self.n], "y": y[: self.n], "folds": _nesting(self.n, self.folds).labellings[0].copy()},
-            **{"test_x": x[self.n :], "test_y": y[self.n :]},
-            "resamples": selection.bootstrap_counts(rng, self.n, RESAMPLES),
-        }
+        experiment, count = self.experiment(), self.batch_size()
+        batch = experiment.draw(rng, count)
+        # The ensemble needs fresh points even where its members' truths are exact.
+        fresh = experiment.population.draw_fresh(rng, batch, self._points()) if self._points() else None
+        resamples = selection.bootstrap_counts(rng, self.n, count * RESAMPLES).reshape(count, RESAMPLES, self.n)
+        return {"batch": batch, "fresh": fresh, "resamples": resamples}
 
-    def score(self, data: Data) -> dict[str, float]:
-        x, y, nesting = data["x"], data["y"], _nesting(self.n, self.folds)
-        with unchecked():
-            rows = map(nesting.rows, range(len(nesting.fits)))
-            losses = [
-                self._predict(x[training], y[training], x[scored]) != y[scored, None] for training, scored in rows
-            ]
-            test_losses = self._predict(x, y, data["test_x"]) != data["test_y"][:, None]
-
-        def fold_risks(parts: list[Part]) -> Floats:
-            return np.array([own.mean(axis=0) for _, own in nesting.read(parts, losses)])
-
-        outer, truths = fold_risks(nesting.outer), test_losses.mean(axis=0)
-        found = selection.flat_and_nested(outer, np.array([fold_risks(parts).mean(axis=0) for parts in nesting.inner]))
-        out_of_fold, means = np.empty((self.n, len(LEAVES))), outer.mean(axis=0)
-        for scored, own in nesting.read(nesting.outer, losses):
-            out_of_fold[scored] = own
-        with np.errstate(invalid="ignore"):  # a resample may leave no row out
-            bootstrap = selection.out_of_bag_risks(partial(weighted_mean, out_of_fold), data["resamples"]).mean()
-        values = {
-            "flat": found.flat,
-            "nested": found.nested,
-            "bootstrap": bootstrap,
-            "tibshirani": selection.tibshirani(outer),
-        }
-        stopped_at, values["tried"] = selection.stop_early(means, PATIENCE)
+    def score(self, data: Data) -> dict[str, Floats]:
+        experiment, batch, nesting = self.experiment(), data["batch"], self._nesting()
+        (pairs,), (predictions,) = nesting.plan, experiment.learner.predict(batch, nesting.plan)
+        risks = experiment.fold_risks(batch, pairs, predictions)
+        found, outer = flat_and_nested(nesting, risks), risks[:, nesting.outer]
+        means = outer.mean(axis=1)
+        values = {"flat": found.flat, "nested": found.nested, "tibshirani": selection.tibshirani(outer)}
+        if experiment.metric.loss:
+            labels = self.fold_labels()
+            out_of_fold = each_pair_of_folds(labels).members_by_fold(self.n)[labels, np.arange(self.n)]
+            losses = experiment.metric.loss(batch.targets(pairs), predictions)[:, out_of_fold]
+            values["bootstrap"] = selection.bootstrap_corrected(losses, data["resamples"])
+        stopped_at, tried = selection.stop_early(means, PATIENCE)
         picks = {
-            "best": int(found.winner),
+            "best": found.winner,
             "one-se": selection.one_standard_error(outer),
             "early-stop": stopped_at,
-            "averaged": int(selection.first_best(outer).mean() + 0.5),
+            "averaged": (selection.first_best(outer).mean(axis=0) + 0.5).astype(np.intp),
         }
+        truths = {method: experiment.truth(batch, data["fresh"], pick) for method, pick in picks.items()}
         for method, pick in picks.items():
-            values |= {f"{method}_reported": means[pick], f"{method}_truth": truths[pick]}
-        members = selection.best_few(means, ENSEMBLE)
-        outvoted, test_outvoted = (one[:, members].mean(axis=1) > 0.5 for one in (out_of_fold, test_losses))
-        values["ensemble_reported"] = np.mean([outvoted[data["folds"] == fold].mean() for fold in range(self.folds)])
-        values["ensemble_truth"] = test_outvoted.mean()
-        return {name: float(value) for name, value in values.items()}
+            values[f"{method}_reported"] = selection.chosen(means, pick)
+        if len(means) >= ENSEMBLE:
+            members = selection.best_few(means, ENSEMBLE)
+            together = experiment.combined([selection.chosen(predictions, member) for member in members])
+            values["ensemble_reported"] = experiment.fold_risks(batch, pairs, together)[nesting.outer].mean(axis=0)
+            truths["ensemble"] = experiment.ensemble_truth(batch, data["fresh"], members)
+        values |= {f"{method}_truth": truth.risk for method, truth in truths.items()}
+        scores = {name: experiment.metric.score(risk) for name, risk in values.items()}
+        return scores | {"tried": tried.astype(float)} | truths["best"].variance()
 
     def summarise(self, values: Values) -> Summary:
-        truth, step, flat_fits = values["best_truth"], 1 / self.n, self.folds * len(LEAVES)
+        truth, step, folds = values["best_truth"], self.step(), self.fold_count()
+        candidates = len(self.experiment().learner.candidates)
         summary: Summary = {}
-        for method in REPORTS:
-            fits = len(_nesting(self.n, self.folds).fits) * len(LEAVES) if method == "nested" else flat_fits
-            summary[method] = measures.against_truth(values[method], truth, step) | {"fits": exact(fits + 1)}
+        for method in filter(values.__contains__, REPORTS):
+            fits = candidates * (self._nesting().fit_count if method == "nested" else folds)
+            summary[method] = self.against_truth(values[method], {**values, "truth": truth}) | {"fits": exact(fits + 1)}
             if method != "nested":
                 summary[method]["minus_nested"] = measures.mean(values[method] - values["nested"], step)
+        worse = 1 if self.scoring().perfect is None else -1  # so that optimism has one sign under every metric
+        truth_step = 1 / self._points() if self._points() and step else 0
         for method in CHOICES:
-            own = values[f"{method}_truth"]
-            summary[method] = {
-                "true_risk": measures.mean(own, 1 / TEST_SIZE),
-                "risk_change": measures.mean(own - truth, 1 / TEST_SIZE) if method != "best" else exact(0),
-                "optimism": measures.mean(own - values[f"{method}_reported"], step),
-                "fits": exact(flat_fits + (ENSEMBLE if method == "ensemble" else 1)),
-            }
-        summary["early-stop"]["fits"] = measures.mean(values["tried"] * self.folds + 1, self.folds)
-        return summary | {"truth": {"mean": measures.mean(truth, 1 / TEST_SIZE)}}
+            if (its_truth := values.get(f"{method}_truth")) is not None:
+                summary[method] = {
+                    "true_risk": measures.mean(its_truth, truth_step),
+                    "risk_change": measures.mean(its_truth - truth, truth_step) if method != "best" else exact(0),
+                    "optimism": measures.mean(worse * (its_truth - values[f"{method}_reported"]), step),
+                    "fits": exact(folds * candidates + (ENSEMBLE if method == "ensemble" else 1)),
+                }
+        summary["early-stop"]["fits"] = measures.mean(values["tried"] * folds + 1, folds)
+        summary |= self.truth_rows(truth)
+        if (chance := self.source().common_risk(self.scoring())) is not None:
+            summary["truth"]["mean"] = exact(chance)  # one half, as a risk and as a score
+            for method in summary.keys() & CHOICES:
+                summary[method] |= {"true_risk": exact(chance), "risk_change": exact(0)}
+        return summary
 
-    def _predict(self, x: Floats, y: Any, new_x: Floats) -> Any:
-        """Classes by (row, candidate)."""
-        from sklearn.linear_model import Ridge
-        from sklearn.tree import DecisionTreeRegressor
+    def pick(self, data: Data, index: int) -> dict[str, Any]:
+        return self.pick_datasets(data, index, folds=self.fold_labels()) | {
+            "resamples": data["resamples"][index].copy()
+        }
 
-        if self.learner == "ridge":  # one target for each penalty makes one fit serve all
-            return Ridge(PENALTIES).fit(x, np.tile(2.0 * y[:, None] - 1, PENALTIES.size)).predict(new_x) > 0
-        # On two classes, squared error splits as the Gini index does, and scikit-learn's regressor starts up faster.
-        x, new_x = x.astype(np.float32), new_x.astype(np.float32)
-        trees = (DecisionTreeRegressor(max_leaf_nodes=leaves, random_state=0) for leaves in LEAVES)
-        return np.transpose(
-            [tree.fit(x, y, check_input=False).predict(new_x, check_input=False) > 0.5 for tree in trees]
-        )
+    def simulated_gaussians(self, share: float) -> Population:
+        """The classes lie along the diagonal, so that a tree needs more than one cut."""
+        return TwoGaussians(self.d, self.shift, self.correlation, share, signal_features=self.d)
 
+    def wanted_points(self) -> int:
+        return TEST_SIZE
 
-@lru_cache(maxsize=8)
-def _nesting(n: int, folds: int) -> Nesting:
-    nesting = Nesting()
-    nesting.add(splits.stratified_folds((np.arange(n) % 2).astype(np.int32), folds))
-    return nesting
+    def left_out(self) -> list[str]:
+        messages = []
+        if not self.scoring().loss:
+            messages.append(f"The bootstrap is left out: one row has no {self.scoring().noun} of its own.")
+        if len(self.experiment().learner.candidates) < ENSEMBLE:
+            messages.append(f"The ensemble is left out: it needs {ENSEMBLE} candidates.")
+        return messages
+
+    def check_splits(self) -> None:
+        if not MIN_FOLDS <= self.fold_count() <= MAX_FOLDS:
+            reason = f"the inner folds are the other outer ones, so this study takes {MIN_FOLDS} to {MAX_FOLDS} folds"
+            raise refusal("folds", self.folds, reason)
+
+    def fewest_training_rows(self) -> int:
+        return self.n - int(np.diff(self._nesting().plan[0].starts).max())
+
+    def demand(self) -> Demand:
+        candidates, points = len(self.experiment().learner.candidates), self._points()
+        cells = self.n * (3 * self.d + 4 * RESAMPLES) + 3 * RESAMPLES * candidates + points * (self.d + 8)
+        seconds = 1e-9 * (RESAMPLES * (10 * self.n + 20 * candidates) + points * (5 * self.d + 60))
+        return Demand(self._nesting().fit_count + len(CHOICES) + 2, self.fold_count() * self.n, cells, seconds)
+
+    def _points(self) -> int:
+        source = self.source()
+        return 0 if source.common_risk(self.scoring()) is not None else source.fresh_size(self.n, TEST_SIZE)
+
+    @per_setting
+    def _nesting(self) -> Nesting:
+        nesting = Nesting(self.n)
+        nesting.add(self.fold_labels())
+        return nesting

@@ -11,7 +11,7 @@ from foldlab.arrays import Data, Floats, Values
 from foldlab.engine.batches import CACHED_CELLS
 from foldlab.errors import refusal
 from foldlab.measures import exact
-from foldlab.models.populations import DriftingSeries
+from foldlab.models.populations.dependent import DriftingSeries
 from foldlab.simulation import Simulation
 from foldlab.study import Summary
 from foldlab.validation import splits

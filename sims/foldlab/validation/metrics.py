@@ -1,7 +1,8 @@
-"""Scores of many candidates under many row weights at once, which a bootstrap needs.
+"""The metrics, each written once for folds, resamples and whole populations.
 
-Each takes the target, predictions by (row, candidate) and weights by (resample, row). Classes are
-numbered from 0. A score that the weighted rows do not define is NaN.
+Predictions come by (..., row, case), and the target and any weights by (row, case). A case is a replicate or a
+resample, and an array that all cases share has one. Classes are numbered from 0. Every metric is computed as a risk,
+for which lower is better. A risk that the rows do not define is NaN.
 """
 
 from collections.abc import Callable
@@ -9,92 +10,124 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foldlab.arrays import Floats
+from foldlab.arrays import Array, Floats
+from foldlab.errors import unknown
+
+Weights = Floats | None
+ALIASES = {"auc": "roc_auc"}
 
 
 class Metric(NamedTuple):
-    function: Callable[[Floats, Floats, Floats, int], Floats]
+    noun: str  # its name in a sentence
     classifies: bool
-    higher_is_better: bool = True
-    by_row: bool = False  # whether it is a mean over rows, and so defined on any fold
+    # Either each row has a loss, whose mean is the risk, or the risk is a function of all rows together.
+    loss: Callable[[Array, Array], Array] | None = None
+    pooled: Callable[[Array, Array, Weights, int], Floats] | None = None
+    perfect: float | None = None  # the best score, if higher is better; the risk is the distance from it
     two_classes: bool = False
-    needs_scores: bool = False
+    needs_scores: bool = False  # evidence for the second class, in place of a predicted class
 
-    def score(self, y: Floats, predictions: Floats, weights: Floats | None = None, classes: int = 2) -> Floats:
-        """By (resample, candidate); without weights, by candidate."""
+    def risk(self, y: Array, predictions: Array, weights: Weights = None, classes: int = 2) -> Floats:
+        """By (..., case)."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            found = self.function(y, predictions, np.ones((1, y.size)) if weights is None else weights, classes)
-        found[~np.isfinite(found)] = np.nan
-        return found[0] if weights is None else found
+            if self.loss:
+                return weighted_mean(self.loss(y, predictions), weights)
+            assert self.pooled
+            found = self.pooled(y, predictions, weights, classes)
+        return np.where(np.isfinite(found), found, np.nan)
 
-    def as_risk(self, scores: Floats) -> Floats:
-        """Lower is better. It is its own inverse."""
-        return -scores if self.higher_is_better else scores
-
-
-def weighted_mean(losses: Floats, weights: Floats) -> Floats:
-    return np.asarray(weights @ losses / weights.sum(axis=1, keepdims=True))
+    def score(self, risks: Floats) -> Floats:
+        """From risks to the metric's own units. The same call leads back."""
+        return risks if self.perfect is None else self.perfect - risks
 
 
-def _accuracy(y: Floats, predictions: Floats, weights: Floats, classes: int) -> Floats:
-    return weighted_mean((predictions == y[:, None]).astype(float), weights)
+def find_metric(name: object) -> str:
+    key = str(name).strip().lower().replace("-", "_").replace(" ", "_")
+    if ALIASES.get(key, key) not in METRICS:
+        raise unknown("metric", str(name), METRICS)
+    return ALIASES.get(key, key)
 
 
-def _balanced_accuracy(y: Floats, predictions: Floats, weights: Floats, classes: int) -> Floats:
-    recalls = [_accuracy(y[y == own], predictions[y == own], weights[:, y == own], 0) for own in range(classes)]
-    return np.asarray(np.mean(recalls, axis=0))
+def weighted_mean(values: Array, weights: Weights) -> Floats:
+    """Over the rows."""
+    if weights is None:
+        return np.asarray(values.mean(axis=-2))
+    if values.shape[-1] == 1:  # a matrix product is much faster
+        return np.asarray(values[..., 0] @ weights / weights.sum(axis=0))
+    return np.asarray((values * weights).sum(axis=-2) / weights.sum(axis=0))
 
 
-def _f1_of(own: int, y: Floats, predictions: Floats, weights: Floats) -> Floats:
-    actual, flagged = (y == own)[:, None].astype(float), (predictions == own).astype(float)
-    positives = weights @ actual
-    return np.where(positives > 0, 2 * (weights @ (actual * flagged)) / (positives + weights @ flagged), np.nan)
+def misclassified(y: Array, predictions: Array) -> Array:
+    return np.asarray(predictions != y)
 
 
-def _f1(y: Floats, predictions: Floats, weights: Floats, classes: int) -> Floats:
-    return _f1_of(1, y, predictions, weights)
+def squared_error(y: Array, predictions: Array) -> Floats:
+    return np.asarray(np.square(predictions - y))
 
 
-def _f1_macro(y: Floats, predictions: Floats, weights: Floats, classes: int) -> Floats:
-    return np.asarray(np.mean([_f1_of(own, y, predictions, weights) for own in range(classes)], axis=0))
+def absolute_error(y: Array, predictions: Array) -> Floats:
+    return np.asarray(np.abs(predictions - y))
 
 
-def _auc(y: Floats, predictions: Floats, weights: Floats, classes: int) -> Floats:
-    """The weighted share of pairs that rank the positive above the negative; a tie counts a half."""
-    positives, negatives = weights[:, y == 1], weights[:, y == 0]
-    wins = np.empty((len(weights), predictions.shape[1]))
-    for candidate, scores in enumerate(predictions.T):
-        order = np.argsort(scores[y == 0])
-        below = np.pad(negatives[:, order].cumsum(axis=1), ((0, 0), (1, 0)))
-        left, right = (np.searchsorted(scores[y == 0][order], scores[y == 1], side) for side in ("left", "right"))
-        wins[:, candidate] = np.einsum("bi,bi->b", positives, below[:, left] + below[:, right]) / 2
-    return np.asarray(wins / (positives.sum(axis=1) * negatives.sum(axis=1))[:, None])
+def balanced_error(y: Array, predictions: Array, weights: Weights, classes: int) -> Floats:
+    wrong, miss_rates = predictions != y, []
+    for label in range(classes):
+        miss_rates.append(weighted_mean(wrong & (y == label), weights) / weighted_mean(y == label, weights))
+    return np.asarray(np.mean(miss_rates, axis=0))
 
 
-def _mse(y: Floats, predictions: Floats, weights: Floats, classes: int) -> Floats:
-    return weighted_mean(np.square(predictions - y[:, None]), weights)
+def misranked_pairs(y: Array, scores: Array, weights: Weights, classes: int) -> Floats:
+    """One minus the AUC: the share of pairs that rank the negative above the positive. A tie counts a half."""
+    if scores.ndim > 2:
+        return np.array([misranked_pairs(y, candidate, weights, classes) for candidate in scores])
+    order = np.argsort(scores, axis=0)
+    ranked = np.take_along_axis(scores, order, axis=0)
+    weights = np.ones((len(y), 1)) if weights is None else weights
+    negatives = _in_order(weights * (y == 0), order)
+    positives = _in_order(weights * (y == 1), order)
+    # Tied rows form a run. Find, for each place, where its run begins and where the next one does.
+    places = np.arange(len(y) + 1)[:, None]
+    is_edge = np.pad(ranked[1:] != ranked[:-1], ((1, 1), (0, 0)), constant_values=True)
+    run_begins = np.maximum.accumulate(np.where(is_edge, places, 0), axis=0)[:-1]
+    run_ends = np.minimum.accumulate(np.where(is_edge, places, len(y))[::-1], axis=0)[::-1][1:]
+    positives_below = np.pad(positives.cumsum(axis=0), ((1, 0), (0, 0)))
+    outranked = (_in_order(positives_below, run_begins) + _in_order(positives_below, run_ends)) / 2
+    return np.asarray((negatives * outranked).sum(axis=0) / (negatives.sum(axis=0) * positives_below[-1]))
 
 
-def _mae(y: Floats, predictions: Floats, weights: Floats, classes: int) -> Floats:
-    return weighted_mean(np.abs(predictions - y[:, None]), weights)
-
-
-def _r2(y: Floats, predictions: Floats, weights: Floats, classes: int) -> Floats:
-    centred = (y - y.mean())[:, None]
+def unexplained_share(y: Array, predictions: Array, weights: Weights, classes: int) -> Floats:
+    """One minus R²."""
+    centred = y - y.mean(axis=0)
     squares = weighted_mean(np.square(centred), weights)
     variance = squares - np.square(weighted_mean(centred, weights))
-    return np.where(variance > 1e-12 * squares, 1 - _mse(y, predictions, weights, 0) / variance, np.nan)
+    mean_squared_error = weighted_mean(squared_error(y, predictions), weights)
+    return np.where(variance > 1e-12 * squares, mean_squared_error / variance, np.nan)
+
+
+def _f1_risk(y: Array, predictions: Array, weights: Weights, classes: int, label: int = 1) -> Floats:
+    actual, flagged = y == label, predictions == label
+    positives, hits = weighted_mean(actual, weights), weighted_mean(actual & flagged, weights)
+    return np.where(positives > 0, 1 - 2 * hits / (positives + weighted_mean(flagged, weights)), np.nan)
+
+
+def _macro_f1_risk(y: Array, predictions: Array, weights: Weights, classes: int) -> Floats:
+    return np.asarray(np.mean([_f1_risk(y, predictions, weights, classes, label) for label in range(classes)], axis=0))
+
+
+def _in_order(values: Floats, order: Array) -> Floats:
+    return np.asarray(values[order[:, 0]]) if order.shape[1] == 1 else np.take_along_axis(values, order, axis=0)
 
 
 METRICS = {
-    "accuracy": Metric(_accuracy, True, by_row=True),
-    "balanced_accuracy": Metric(_balanced_accuracy, True),
-    "roc_auc": Metric(_auc, True, two_classes=True, needs_scores=True),
-    "f1": Metric(_f1, True, two_classes=True),
-    "f1_macro": Metric(_f1_macro, True),
-    "r2": Metric(_r2, False),
-    "mse": Metric(_mse, False, higher_is_better=False, by_row=True),
-    "mae": Metric(_mae, False, higher_is_better=False, by_row=True),
-    "neg_mean_squared_error": Metric(lambda *given: -_mse(*given), False, by_row=True),
-    "neg_mean_absolute_error": Metric(lambda *given: -_mae(*given), False, by_row=True),
+    "error": Metric("error rate", True, loss=misclassified),
+    "accuracy": Metric("accuracy", True, loss=misclassified, perfect=1),
+    "balanced_accuracy": Metric("balanced accuracy", True, pooled=balanced_error, perfect=1),
+    "roc_auc": Metric("AUC", True, pooled=misranked_pairs, perfect=1, two_classes=True, needs_scores=True),
+    "f1": Metric("F1", True, pooled=_f1_risk, perfect=1, two_classes=True),
+    "f1_macro": Metric("macro F1", True, pooled=_macro_f1_risk, perfect=1),
+    "r2": Metric("R²", False, pooled=unexplained_share, perfect=1),
+    "mse": Metric("squared error", False, loss=squared_error),
+    "mae": Metric("absolute error", False, loss=absolute_error),
+    "neg_mean_squared_error": Metric("negated squared error", False, loss=squared_error, perfect=0),
+    "neg_mean_absolute_error": Metric("negated absolute error", False, loss=absolute_error, perfect=0),
 }

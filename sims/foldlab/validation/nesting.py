@@ -1,78 +1,123 @@
-"""Which fits a nested cross-validation needs, and which of their predictions each loop reads."""
+"""Nested cross-validation: the fits that it needs, and the estimate itself."""
 
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from foldlab.arrays import Floats, Ints
-from foldlab.validation.splits import UNUSED
+from foldlab.arrays import Floats, Indices, Ints
+from foldlab.validation.fits import Fits, each_fold, each_pair_of_folds
+from foldlab.validation.selection import chosen, first_best
 
-Rows = NDArray[np.intp]
-
-
-class Part(NamedTuple):
-    """One fold, as scored by one fit."""
-
-    fit: int
-    fold: int
+Choice = TypeVar("Choice")
+Score = TypeVar("Score")
 
 
 @dataclass
 class Nesting:
-    """A fit is a labelling and the folds that it leaves out. One that two loops need is listed once."""
+    """The fits of both loops, on n rows. Fits and the folds that they score are numbered through all of `plan`."""
 
-    labellings: list[Ints] = field(default_factory=list)
-    fits: list[tuple[int, frozenset[int]]] = field(default_factory=list)
-    outer: list[Part] = field(default_factory=list)
-    inner: list[list[Part]] = field(default_factory=list)  # for each outer part
-    _numbers: dict[tuple[int, frozenset[int]], int] = field(default_factory=dict)
+    n: int
+    plan: list[Fits] = field(default_factory=list)
+    outer: list[int] = field(default_factory=list)
+    inner: list[list[int]] = field(default_factory=list)  # for each outer fold
+    _first_fits: list[int] = field(default_factory=lambda: [0])  # of each entry of the plan, and the total
+    _first_folds: list[int] = field(default_factory=lambda: [0])
 
-    def add(self, labels: Ints, inner_splits: Callable[[Rows], Sequence[Ints]] | None = None) -> None:
+    def add(self, labels: Ints, split_again: Callable[[Indices], Sequence[Fits]] | None = None) -> None:
         """Add a split's folds to the outer loop.
 
-        `inner_splits` labels an outer training set. Without it, the inner folds are the other outer folds,
-        and each pair of folds is fitted once.
+        `split_again` makes the inner fits for an outer training set, whose rows it counts from 0.
+        Without it the inner folds are the other outer folds, and each pair of folds is fitted once.
         """
-        own, folds = self._labelling(labels), range(int(labels.max()) + 1)
-        self.outer += [self._part(own, fold) for fold in folds]
-        for fold in folds:
-            if inner_splits is None:
-                self.inner.append([self._part(own, other, fold) for other in folds if other != fold])
-                continue
-            training, parts = self.rows(self._part(own, fold).fit)[0], []
-            for within in inner_splits(training):
-                spread = np.full(labels.size, UNUSED, np.int32)
-                spread[training] = within
-                number = self._labelling(spread)
-                parts += [self._part(number, one) for one in range(int(within.max()) + 1)]
-            self.inner.append(parts)
+        if split_again is None:
+            fits, table = each_pair_of_folds(labels)
+            table += self._append(fits).start
+            for fold, beside in enumerate(table.tolist()):
+                self.outer.append(beside.pop(fold))
+                self.inner.append(beside)
+            return
+        fits = each_fold(labels)
+        self.outer += self._append(fits)
+        for fit in range(len(fits)):
+            training, _ = fits.rows(fit, self.n)
+            inner: list[int] = []
+            for inner_fits in split_again(training):
+                inner += self._append(inner_fits.within(training.astype(np.int32)[None]))
+            self.inner.append(inner)
 
-    def rows(self, fit: int) -> tuple[Rows, Rows]:
-        """The rows that a fit trains on, and those that it predicts."""
-        number, left_out = self.fits[fit]
-        labels = self.labellings[number]
-        scored = np.logical_or.reduce([labels == fold for fold in left_out])
-        return np.flatnonzero(~scored & (labels != UNUSED)), np.flatnonzero(scored)
+    @property
+    def fit_count(self) -> int:
+        return self._first_fits[-1]
 
-    def read(self, parts: Sequence[Part], predictions: Sequence[Floats]) -> Iterator[tuple[Rows, Floats]]:
-        """Each part's rows and their predictions, given every fit's by (row, candidate)."""
-        for part in parts:
-            own = self.scored_rows(part)
-            yield own, predictions[part.fit][np.searchsorted(self.rows(part.fit)[1], own)]
+    def rows(self, fit: int) -> tuple[Indices, Indices]:
+        """The rows that a fit trains on and those that it scores, in the first replicate."""
+        entry = bisect_right(self._first_fits, fit) - 1
+        return self.plan[entry].rows(fit - self._first_fits[entry], self.n)
 
-    def scored_rows(self, part: Part) -> Rows:
-        return np.flatnonzero(self.labellings[self.fits[part.fit][0]] == part.fold)
+    def scored_rows(self, fit: int) -> Indices:
+        entry = bisect_right(self._first_fits, fit) - 1
+        return self.plan[entry].rows_scored_by(fit - self._first_fits[entry])
 
-    def _labelling(self, labels: Ints) -> int:
-        self.labellings.append(labels)
-        return len(self.labellings) - 1
+    def locate(self, fold: int) -> tuple[int, slice]:
+        """The fit that scores a fold, and the fold's part of that fit's scored rows."""
+        entry = bisect_right(self._first_folds, fold) - 1
+        fits, number = self.plan[entry], fold - self._first_folds[entry]
+        start, stop = fits.fold_starts[number : number + 2]
+        fit = int(fits.starts.searchsorted(start, side="right")) - 1
+        return self._first_fits[entry] + fit, slice(start - fits.starts[fit], stop - fits.starts[fit])
 
-    def _part(self, labelling: int, fold: int, *also_left_out: int) -> Part:
-        fit = (labelling, frozenset([fold, *also_left_out]))
-        if fit not in self._numbers:
-            self._numbers[fit] = len(self.fits)
-            self.fits.append(fit)
-        return Part(self._numbers[fit], fold)
+    def split(self, fold: int) -> tuple[Indices, Indices]:
+        """The rows that train for a fold, and the fold's own."""
+        fit, part = self.locate(fold)
+        training, scored = self.rows(fit)
+        return training, scored[part]
+
+    def _append(self, fits: Fits) -> range:
+        """Return the numbers of its folds."""
+        self.plan.append(fits)
+        self._first_fits.append(self._first_fits[-1] + len(fits))
+        self._first_folds.append(self._first_folds[-1] + fits.fold_starts.size - 1)
+        return range(*self._first_folds[-2:])
+
+
+def nested_cross_validation(
+    nesting: Nesting, choose: Callable[[list[int]], Choice], score: Callable[[int, Choice], Score]
+) -> tuple[list[Choice], list[Score]]:
+    """Each outer fold's choice, made without that fold, and the choice's score on it.
+
+    `choose` picks a candidate by its results on some folds. `score` gives a candidate's result on one fold.
+    """
+    choices, scores = [], []
+    for outer_fold, inner_folds in zip(nesting.outer, nesting.inner, strict=True):
+        choice = choose(inner_folds)
+        choices.append(choice)
+        scores.append(score(outer_fold, choice))
+    return choices, scores
+
+
+class Selection(NamedTuple):
+    """Risks and candidates' numbers, by replicate."""
+
+    flat: Floats
+    nested: Floats
+    winner: Indices  # flat's
+    choices: Indices  # by (outer fold, replicate)
+
+
+def flat_and_nested(nesting: Nesting, risks: Floats) -> Selection:
+    """A grid search judged both ways, from risks by (candidate, fold, replicate)."""
+
+    def choose(folds: list[int]) -> Indices:
+        return first_best(risks[:, folds].mean(axis=1))
+
+    def score(fold: int, choice: Indices) -> Floats:
+        return chosen(risks[:, fold], choice)
+
+    # Flat chooses on the very folds that it reports.
+    winner = choose(nesting.outer)
+    flat = chosen(risks[:, nesting.outer].mean(axis=1), winner)
+    choices, scores = nested_cross_validation(nesting, choose, score)
+    return Selection(flat, np.mean(scores, axis=0), winner, np.array(choices))

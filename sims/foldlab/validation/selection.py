@@ -1,40 +1,28 @@
-"""Choosing among candidates, and reporting on the choice. Candidates lie along the last axis, and lower is better."""
+"""Choosing among candidates, and reporting on the choice.
+
+Candidates lie along the first axis, from simple to rich, and replicates along the last. Lower is better.
+"""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from foldlab.arrays import Floats, Ints
+from foldlab.arrays import Array, Floats, Indices, Ints
 from foldlab.validation.standard_errors import naive_se
 
 TIE = 1e-12  # equal scores summed in another order differ by less; without this, rounding picks the winner
 
-Choices = NDArray[np.intp]
 
-
-class Selection(NamedTuple):
-    flat: Floats
-    nested: Floats
-    winner: Choices  # flat's
-    choices: Choices  # each outer fold's
-
-
-def first_best(risks: Floats) -> Choices:
+def first_best(risks: Floats) -> Indices:
     """The first candidate that is tied for the lowest risk."""
-    return np.asarray(np.argmax(risks <= risks.min(axis=-1, keepdims=True) + TIE, axis=-1))
+    return _first_below(risks, risks.min(axis=0))
 
 
-def chosen(by_candidate: NDArray[Any], choices: Choices) -> Floats:
-    return np.take_along_axis(by_candidate, choices[..., None], axis=-1)[..., 0].astype(float)
-
-
-def flat_and_nested(outer: Floats, inner: Floats) -> Selection:
-    """From each outer fold's risks and its inner loop's, both by (..., outer fold, candidate)."""
-    means = outer.mean(axis=-2)
-    winner, choices = first_best(means), first_best(inner)
-    return Selection(chosen(means, winner), chosen(outer, choices).mean(axis=-1), winner, choices)
+def chosen(by_candidate: Array, choices: Indices) -> Array:
+    """Each replicate's values under its own choice."""
+    if by_candidate.ndim == 2:
+        return by_candidate[choices, np.arange(choices.size)]
+    return np.take_along_axis(by_candidate, np.broadcast_to(choices, (1, *by_candidate.shape[1:])), axis=0)[0]
 
 
 def bootstrap_counts(rng: np.random.Generator, units: int, resamples: int) -> Ints:
@@ -46,38 +34,54 @@ def bootstrap_counts(rng: np.random.Generator, units: int, resamples: int) -> In
 def out_of_bag_risks(risks_under: Callable[[Floats], Floats], counts: Ints) -> Floats:
     """Tsamardinos et al.'s bootstrap: choose on each resample of the out-of-fold rows, and score on the rest.
 
-    `risks_under` takes weights by (resample, row). A resample that leaves a risk undefined is dropped.
+    `risks_under` takes weights in the shape of `counts`. A resample that leaves a risk undefined gives NaN.
     """
     in_bag, out_of_bag = risks_under(counts.astype(float)), risks_under((counts == 0).astype(float))
-    usable = np.isfinite(in_bag + out_of_bag).all(axis=1)
-    return chosen(out_of_bag[usable], first_best(in_bag[usable]))
+    usable = np.isfinite(in_bag + out_of_bag).all(axis=0)
+    return np.where(usable, chosen(out_of_bag, first_best(in_bag)), np.nan)
 
 
-def tibshirani(fold_risks: Floats) -> float:
+def bootstrap_corrected(losses: Array, counts: Ints) -> Floats:
+    """Its mean, for losses by (candidate, row, replicate) and counts by (replicate, resample, row)."""
+    by_replicate = losses.astype(float).T
+
+    def risks_under(weights: Floats) -> Floats:
+        with np.errstate(invalid="ignore"):  # a resample may leave no row out
+            return (weights @ by_replicate).T / weights.sum(axis=2).T
+
+    return np.nanmean(out_of_bag_risks(risks_under, counts), axis=0)
+
+
+def tibshirani(fold_risks: Floats) -> Floats:
     """Tibshirani and Tibshirani's estimate: flat, plus the winner's mean distance from each fold's own best."""
-    winner = fold_risks[:, first_best(fold_risks.mean(axis=0))]
-    return float(winner.mean() + (winner - fold_risks.min(axis=1)).mean())
+    flat = fold_risks.mean(axis=1).min(axis=0)
+    return np.asarray(flat + (flat - fold_risks.min(axis=0).mean(axis=0)))
 
 
-def one_standard_error(fold_risks: Floats) -> int:
-    """The first candidate, which is the simplest, within one naive standard error of the best."""
-    means = fold_risks.mean(axis=0)
-    best = first_best(means)
-    return int(np.argmax(means <= means[best] + naive_se(fold_risks)[best] + TIE))
+def one_standard_error(fold_risks: Floats) -> Indices:
+    """The simplest candidate within one naive standard error of the best."""
+    means = fold_risks.mean(axis=1)
+    winners_risks = chosen(fold_risks, first_best(means))
+    return _first_below(means, winners_risks.mean(axis=0) + naive_se(winners_risks))
 
 
-def stop_early(risks: Floats, patience: int) -> tuple[int, int]:
+def stop_early(risks: Floats, patience: int) -> tuple[Indices, Indices]:
     """The best candidate so far once `patience` in a row have not beaten it, and how many were tried."""
-    for tried in range(1, risks.size + 1):
-        best = int(first_best(risks[:tried]))
-        if tried - 1 - best >= patience:
-            break
+    best, tried = np.zeros((2, risks.shape[1]), np.intp)
+    for count in range(1, len(risks) + 1):
+        searching = tried - 1 - best < patience
+        best[searching], tried[searching] = first_best(risks[:count, searching]), count
     return best, tried
 
 
-def best_few(risks: Floats, count: int) -> list[int]:
+def best_few(risks: Floats, count: int) -> list[Indices]:
     remaining, found = risks.copy(), []
     for _ in range(count):
-        found.append(int(first_best(remaining)))
-        remaining[found[-1]] = np.inf
+        found.append(first_best(remaining))
+        np.put_along_axis(remaining, found[-1][None], np.inf, axis=0)
     return found
+
+
+def _first_below(risks: Floats, bound: Floats) -> Indices:
+    margin = np.minimum(TIE, 1e-9 * np.abs(bound))  # or a target in tiny units would tie all candidates
+    return np.asarray(np.argmax(risks <= bound + margin, axis=0))

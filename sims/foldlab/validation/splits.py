@@ -6,55 +6,23 @@ Simulated rows are independent, so a first partition needs no shuffle.
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import combinations_with_replacement
-from typing import NamedTuple
+from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from foldlab.arrays import Floats, Ints
+from foldlab.arrays import Ints
 from foldlab.errors import refusal
 
 TRAINING_ONLY = -1
 UNUSED = -2
 
 
-class Fits(NamedTuple):
-    """Splits as the subtracting kernels take them: fit i leaves out and scores members[starts[i]:starts[i + 1]]."""
-
-    members: NDArray[np.intp]
-    starts: NDArray[np.intp]
-
-    def means(self, losses: Floats) -> Floats:
-        """From losses by (member, replicate) to scores by (fit, replicate)."""
-        from foldlab.kernels.rows import group_means
-
-        return group_means(losses, self.starts)
-
-
-def fits_of(labels: Ints) -> Fits:
-    """One fit for each fold. Rows with a negative label only train."""
-    members = np.argsort(labels, kind="stable")[np.count_nonzero(labels < 0) :]
-    return Fits(members, np.searchsorted(labels[members], np.arange(labels.max() + 2)))
-
-
-def pair_fits(labels: Ints) -> tuple[Fits, NDArray[np.intp]]:
-    """One fit for each fold and each pair of folds; and by (fold, row), the member that leaves out both."""
-    folds = int(labels.max()) + 1
-    places, runs, start = np.empty((folds, labels.size), np.intp), [], 0
-    for first, second in combinations_with_replacement(range(folds), 2):
-        rows = np.flatnonzero((labels == first) | (labels == second))
-        places[first + second - labels[rows], rows] = start + np.arange(rows.size)
-        runs.append(rows)
-        start += rows.size
-    return Fits(np.concatenate(runs), np.cumsum([0, *map(len, runs)])), places
-
-
 def check_folds(folds: int, n: int) -> None:
     if folds > n:
-        raise refusal("folds", folds, f"every fold needs a row, so with n = {n} it must be from 2 to {n}")
+        raise refusal("folds", folds, f"every fold needs a row, so with n = {n} it must be from 2 to {n}", nearest=n)
 
 
+@lru_cache(maxsize=256)
 def rounded_share(rows: int, share: float) -> int:
     """⌊rows · share + ½⌋ for the share as it was typed: in floats, 50 · 0.29 falls short of 14.5."""
     return math.floor(rows * Fraction(repr(share)) + Fraction(1, 2))
@@ -69,13 +37,18 @@ def plain_folds(rows: int, folds: int) -> Ints:
     return stratified_folds(np.zeros(rows, np.int32), folds)
 
 
-def stratified_folds(y: Ints, folds: int) -> Ints:
-    """Folds whose sizes, and whose counts of each class, are within one of each other."""
+def dealt_folds(y: Ints, folds: int) -> Ints:
+    """Rows dealt out like cards, class after class. Folds' sizes and class counts are within one of each other."""
     labels = np.empty(y.size, np.int32)
-    dealt = 0
+    labels[np.argsort(y, kind="stable")] = np.arange(y.size) % folds
+    return labels
+
+
+def stratified_folds(y: Ints, folds: int) -> Ints:
+    """Folds with the same counts as dealt ones, each of which takes a run of every class's rows."""
+    labels = dealt_folds(y, folds)
     for members in _classes(y):
-        labels[members] = np.sort(np.arange(dealt, dealt + members.size) % folds)
-        dealt += members.size
+        labels[members] = np.sort(labels[members])
     return labels
 
 
@@ -94,14 +67,25 @@ def shuffled_folds(rng: np.random.Generator, rows: int, folds: int, count: int) 
     return samples(rng, np.arange(rows, dtype=np.int32) % folds, rows, count)
 
 
-def stratified_samples(rng: np.random.Generator, y: Ints, sizes: Sequence[int] | None, *shape: int) -> Ints:
-    """Row numbers by (*shape, place): so many of each class in turn, in random order; by default all."""
+def stratified_samples(rng: np.random.Generator, y: Ints, sizes: Sequence[int], *shape: int) -> Ints:
+    """Row numbers by (*shape, place): so many of each class in turn, in random order."""
     from foldlab.kernels.draws import samples
 
-    classes = _classes(y)
-    pairs = zip(classes, sizes or [members.size for members in classes], strict=True)
-    drawn = np.hstack([samples(rng, members, size, math.prod(shape)) for members, size in pairs])
-    return drawn.reshape(*shape, drawn.shape[1])
+    pairs = zip(_classes(y), sizes, strict=True)
+    drawn = [samples(rng, members, size, math.prod(shape)) for members, size in pairs]
+    return (np.hstack(drawn) if len(drawn) > 1 else drawn[0]).reshape(*shape, sum(sizes))
+
+
+def stratified_orders(rng: np.random.Generator, y: Ints, *shape: int) -> Ints:
+    """All row numbers by (*shape, place), shuffled within their classes: each place keeps its class."""
+    from foldlab.kernels.draws import samples
+
+    if not y.any():
+        return samples(rng, np.arange(y.size, dtype=np.int32), y.size, math.prod(shape)).reshape(*shape, y.size)
+    by_class = stratified_samples(rng, y, [members.size for members in _classes(y)], *shape)
+    if (np.diff(y) >= 0).all():
+        return by_class
+    return by_class.take(np.argsort(np.argsort(y, kind="stable")), axis=-1)
 
 
 def group_folds(groups: Ints, folds: int, y: Ints | None = None) -> Ints:
@@ -128,21 +112,9 @@ def expanding_windows(rows: int, folds: int, gap: int) -> Ints:
     return np.select([place < -gap, (place >= 0) & (place < size)], [TRAINING_ONLY, 0], UNUSED).astype(np.int32)
 
 
-def nest(outer: Ints, inner: Sequence[Ints]) -> Ints:
-    """Labels by (replicate, split, row): the outer split, then each outer fold's inner split.
-
-    `inner[k]` labels the rows outside outer fold k, by (replicate, row).
-    """
-    labels = np.full((len(inner[0]), 1 + len(inner), outer.size), UNUSED, np.int32)
-    labels[:, 0] = outer
-    for fold, inner_labels in enumerate(inner):
-        labels[:, 1 + fold, outer != fold] = inner_labels
-    return labels
-
-
 def fold_sizes(labels: Ints, folds: int) -> Ints:
     return np.bincount(labels[labels >= 0], minlength=folds).astype(np.int32)
 
 
 def _classes(y: Ints) -> list[Ints]:
-    return [np.flatnonzero(y == value).astype(np.int32) for value in np.unique(y)]
+    return [(y == label).nonzero()[0].astype(np.int32) for label, size in enumerate(np.bincount(y).tolist()) if size]

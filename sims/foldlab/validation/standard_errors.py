@@ -10,7 +10,9 @@ from foldlab.arrays import Floats
 
 def naive_se(fold_scores: Floats) -> Floats:
     """The standard deviation of the fold scores, which lie along the first axis, over the root of their number."""
-    return np.asarray((fold_scores - fold_scores[0]).std(axis=0, ddof=1) / np.sqrt(len(fold_scores)))
+    count, deviations = len(fold_scores), fold_scores - fold_scores[0]  # so that equal scores give exactly zero
+    deviations -= deviations.sum(axis=0) / count
+    return np.sqrt(np.square(deviations, out=deviations).sum(axis=0) / (count - 1)) / np.sqrt(count)
 
 
 def normal_quantile(level: float) -> float:

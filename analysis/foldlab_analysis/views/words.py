@@ -1,0 +1,60 @@
+"""The words that change with a study's metric and population."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from foldlab import Study
+from foldlab.findings import Finding
+from foldlab.measures import Estimate
+from foldlab.models.populations.tables import BUNDLED
+from foldlab.studies.bases.model_study import ModelStudy
+from foldlab_analysis.output.rounding import rounded
+
+BASELINE = {"baseline": "always the largest class"}
+
+
+class Words(NamedTuple):
+    score: str  # the metric's name
+    risk: str  # what follows "true": the word risk where lower is better, and otherwise the metric's name
+    flattering: str  # the sign of a bias that flatters, or nothing if the metrics differ in that
+    only_centroid: bool
+
+
+def words_for(settings: Sequence[Study]) -> Words:
+    """Words that are true of all these settings."""
+    studies = [setting for setting in settings if isinstance(setting, ModelStudy)]
+    nouns = {setting.scoring().noun for setting in studies}
+    signs = {"negative" if setting.scoring().perfect is None else "positive" for setting in studies}
+    score = nouns.pop() if len(nouns) == 1 else "score"
+    only_centroid = all(
+        (setting.model, setting.population, setting.metric) == ("centroid", "gaussians", "error") for setting in studies
+    )
+    return Words(
+        score, "risk" if signs == {"negative"} else score, signs.pop() if len(signs) == 1 else "", only_centroid
+    )
+
+
+def mean_truth(finding: Finding) -> Estimate:
+    """In closed form where there is one."""
+    return finding.get("truth", "exact_mean") or finding.summary["truth"]["mean"]
+
+
+def about_the_truth(findings: Sequence[Finding]) -> list[str]:
+    """Sentences on a truth that is measured, and on the baseline of unequal classes."""
+    sentences = []
+    points = [found for finding in findings if (found := finding.get("truth", "points"))]
+    if points:
+        extent = " to ".join(dict.fromkeys(f"{end(points).value:,.0f}" for end in (min, max)))
+        opening = "The truth is" if len(points) == len(findings) else "Where it is not exact, the truth is"
+        sentences.append(f"{opening} measured on {extent} other rows, whose noise is taken out of spreads and RMSEs.")
+    baselines = [found for finding in findings if (found := finding.get("baseline", "mean"))]
+    if baselines:
+        extent = " to ".join(dict.fromkeys(rounded(end(baselines)) for end in (min, max)))
+        opening = "Always" if len(baselines) == len(findings) else "Where the classes are unequal, always"
+        sentences.append(f"{opening} guessing the largest class scores {extent}: that is the baseline.")
+    return sentences
+
+
+def credits(settings: Sequence[Study]) -> list[str]:
+    used = {setting.population for setting in settings if isinstance(setting, ModelStudy)}
+    return [f"Data: {table.credit}." for name, table in BUNDLED.items() if name in used]

@@ -1,0 +1,119 @@
+"""A batch of datasets: what a population draws and a learner takes."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from foldlab.arrays import Array, Floats, Ints
+from foldlab.validation.fits import Fits
+
+Derived = TypeVar("Derived")
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """The axes are always in this order, but either array may be a view of memory that is laid out by replicate."""
+
+    x: Floats  # by (row, feature, replicate)
+    y: Array  # by (row, replicate): numbers, or classes from 0
+    classes: Ints | None = None  # by row, if all replicates share them
+    seed: int = 0  # for a learner that makes random choices
+    rest: Ints | None = None  # if the rows come from a table, its other rows by (replicate, place)
+    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def with_classes(cls, x: Floats, classes: Ints, rest: Ints | None = None) -> "Batch":
+        return cls(x, np.broadcast_to(classes[:, None], (classes.size, x.shape[2])), classes, rest=rest)
+
+    @property
+    def n(self) -> int:
+        return int(self.x.shape[0])
+
+    @property
+    def replicates(self) -> int:
+        return int(self.x.shape[2])
+
+    def once(self, derive: "Callable[[Batch], Derived]") -> Derived:
+        """Work that all fits on this batch share, such as its sums or its sorted features."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        found: Derived = self._derived[derive]
+        return found
+
+    def take(self, order: Ints | None) -> "Batch":
+        """These rows of each replicate, given by (replicate, place); by default all."""
+        if order is None:
+            return self
+        from foldlab.kernels.rows import take_rows
+
+        if len(order) == 1:
+            return Batch(self.x[order[0]], self.y[order[0]], None if self.classes is None else self.classes[order[0]])
+        order = np.ascontiguousarray(order)
+        x = take_rows(self.once(x_by_replicate), order)
+        return (
+            Batch(x, self._targets_at(order)) if self.classes is None else Batch.with_classes(x, self.classes[order[0]])
+        )
+
+    def targets(self, fits: Fits) -> Array:
+        """Those of the scored rows, by (member, replicate), with one column if the replicates share them."""
+        if self.classes is not None:
+            rows = fits.members if fits.order is None else fits.order[0, fits.members]
+            return self.once(_shared_targets)[rows]
+        if fits.order is None:
+            return self.once(_targets_in_lanes)[fits.members]
+        return self._targets_at(fits.order)[fits.members]
+
+    def only(self, features: slice | Array) -> "Batch":
+        return Batch(self.x[:, features], self.y, self.classes, self.seed)
+
+    def pick(self, replicate: int, prefix: str = "") -> dict[str, Array]:
+        """One dataset for a user to look at."""
+        return {f"{prefix}x": self.x[:, :, replicate].copy(), f"{prefix}y": self.y[:, replicate].copy()}
+
+    def _targets_at(self, rows: Ints) -> Array:
+        from foldlab.kernels.rows import take_values
+
+        return take_values(self.once(_targets_by_replicate), np.ascontiguousarray(rows))
+
+
+def joined(batches: Sequence[Batch | None]) -> Batch | None:
+    """One batch with all their replicates."""
+    first, present = batches[0], [batch for batch in batches if batch]
+    if first is None or len(batches) == 1:
+        return first
+    x = np.concatenate([batch.once(x_by_replicate) for batch in present])
+    return Batch(np.moveaxis(x, 0, 2), np.concatenate([batch.y.T for batch in present]).T, first.classes, first.seed)
+
+
+def x_in_lanes(batch: Batch) -> Floats:
+    """For kernels whose inner loops run along the replicates."""
+    return np.ascontiguousarray(batch.x)
+
+
+def x_by_replicate(batch: Batch) -> Floats:
+    """By (replicate, row, feature)."""
+    return np.ascontiguousarray(np.moveaxis(batch.x, 2, 0))
+
+
+def y_by_replicate(batch: Batch) -> Floats:
+    """By (replicate, row)."""
+    return np.array(batch.y.T, float, order="C")
+
+
+def _shared_targets(batch: Batch) -> Array:
+    return _compact(batch.y[:, :1])
+
+
+def _targets_in_lanes(batch: Batch) -> Array:
+    return np.ascontiguousarray(_compact(batch.y))
+
+
+def _targets_by_replicate(batch: Batch) -> Array:
+    return np.array(_compact(batch.y.T), order="C")
+
+
+def _compact(y: Array) -> Array:
+    """Two classes as booleans, which NumPy compares with the predictions fastest."""
+    return y.astype(bool) if y.dtype.kind == "i" and y.max() <= 1 else y

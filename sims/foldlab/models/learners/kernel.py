@@ -1,0 +1,114 @@
+"""What the kernel learners share: they say where they apply, and leave doubtful fits to the general learner."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from foldlab.arrays import Array, Floats, Indices
+from foldlab.models.batch import Batch, x_in_lanes
+from foldlab.models.learners.base import Learner
+from foldlab.models.learners.refitting import Refitting, coefficients_of
+from foldlab.models.rules import Linear, Rule
+from foldlab.validation.fits import Fits, training_fit
+
+MAX_COLUMNS = 500  # of a system that a kernel solves; beyond that LAPACK is as fast
+
+
+class Kernel(Learner):
+    # For each parameter that it knows: scikit-learn's default, and a test of the values that it can take
+    parameters: ClassVar[Mapping[str, tuple[Any, Callable[[Any], bool]]]] = {}
+
+    def __init__(self, general: Refitting) -> None:
+        self.general, self.task, self.candidates = general, general.task, general.candidates
+
+    def applies(self) -> bool:
+        for candidate in self.candidates:
+            for name, value in candidate.items():
+                if name not in self.parameters or not self.parameters[name][1](value):
+                    return False
+        return self.suits_task()
+
+    def suits_task(self) -> bool:
+        return self.task.classes <= 2
+
+    def with_features(self, features: int) -> Self:
+        return type(self)(self.general.with_features(features))
+
+    def values_of(self, parameter: str) -> list[Any]:
+        """By candidate."""
+        return [candidate.get(parameter, self.parameters[parameter][0]) for candidate in self.candidates]
+
+    def settled(self, batch: Batch, fits: Fits, values: Floats) -> Array:
+        """Predictions from values by (candidate, member, replicate). The general learner makes the fits with a NaN."""
+        predictions = self.task.decide(values)
+        for candidate, fit, replicate in np.argwhere(np.isnan(values[:, fits.starts[:-1]])):
+            members = slice(*fits.starts[fit : fit + 2])
+            predictions[candidate, members, replicate] = self.general.predict_one(
+                batch, fits, candidate, fit, replicate
+            )
+        return predictions
+
+
+class LinearKernel(Kernel):
+    """A kernel that only has to find coefficients."""
+
+    rule = Linear
+    least_batch = 16
+
+    @abstractmethod
+    def coefficients(self, batch: Batch, placed: Batch, fits: Fits) -> Floats:
+        """By (candidate, fit, column, replicate), intercept first. `placed` has the rows in the fits' order."""
+
+    def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
+        from foldlab.kernels.least_squares import evaluate
+
+        narrow = self.narrowed(batch)
+        for fits in plan:
+            placed = narrow.take(fits.order)
+            coefficients = self.coefficients(narrow, placed, fits)
+            yield self.settled(batch, fits, evaluate(placed.once(x_in_lanes), fits.members, fits.starts, coefficients))
+
+    def fit(self, batch: Batch, choices: Indices) -> Rule:
+        narrow = self.narrowed(batch)
+        whole = narrow.once(self.whole_coefficients)
+        coefficients = whole[choices, :, np.arange(batch.replicates)].T
+        if narrow is not batch:
+            weights = np.einsum("rfc,cr->fr", batch.once(_row_space)[0], coefficients[1:])
+            coefficients = np.vstack([coefficients[:1], weights])
+        for replicate in np.flatnonzero(np.isnan(coefficients).any(axis=0)):
+            coefficients[:, replicate] = coefficients_of(
+                self.general.fit_one(batch, choices[replicate], int(replicate))
+            )
+        return Linear(self.task, coefficients)
+
+    def whole_coefficients(self, batch: Batch) -> Floats:
+        """Those of all rows, by (candidate, column, replicate)."""
+        return self.coefficients(batch, batch, training_fit(batch.n))[:, 0]
+
+    def narrows(self) -> bool:
+        """Whether to fit in the space that the rows span. A model may, if turning the axes does not change it."""
+        return False
+
+    def narrowed(self, batch: Batch) -> Batch:
+        return batch.once(_row_space)[1] if self.narrows() else batch
+
+    def columns(self) -> int:
+        """Of the system that it solves."""
+        return 1 + (self.task.rows if self.narrows() else self.task.features)
+
+
+def _row_space(batch: Batch) -> tuple[Floats, Batch]:
+    """Axes for the space that the rows span, by (replicate, feature, axis), and the rows on those axes."""
+    axes, coordinates = np.linalg.qr(batch.x.T)
+    return axes, Batch(coordinates.T, batch.y, batch.classes)
+
+
+def is_number(low: float, high: float) -> Callable[[Any], bool]:
+    return lambda value: isinstance(value, Real) and not isinstance(value, bool) and low <= float(value) <= high
+
+
+def is_count(low: int, high: int = 10**9, or_none: bool = False) -> Callable[[Any], bool]:
+    return lambda value: (or_none and value is None) or (isinstance(value, Integral) and is_number(low, high)(value))

@@ -1,0 +1,53 @@
+"""Least squares with a polynomial in one feature."""
+
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from foldlab.arrays import Array, Floats, Indices
+from foldlab.models.batch import Batch, x_by_replicate, y_by_replicate
+from foldlab.models.learners.base import Work
+from foldlab.models.learners.kernel import Kernel, is_count
+from foldlab.models.rules import Polynomials, Rule
+from foldlab.validation.fits import Fits
+from foldlab.validation.selection import chosen
+
+MAX_DEGREE = 30
+
+
+class Polynomial(Kernel):
+    parameters: ClassVar = {"degree": (2, is_count(0, MAX_DEGREE))}
+    rule = Polynomials
+
+    def suits_task(self) -> bool:
+        return self.task.features == 1
+
+    def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
+        from foldlab.kernels.polynomial import values_of
+
+        x, y, degrees = (
+            batch.once(x_by_replicate).reshape(-1, batch.n),
+            batch.once(y_by_replicate),
+            self.values_of("degree"),
+        )
+        for fits in plan:
+            by_degree = values_of(x, y, fits.layout(batch.n, batch.replicates), int(max(degrees)))
+            yield self.settled(batch, fits, by_degree[degrees])
+
+    def fit(self, batch: Batch, choices: Indices) -> Rule:
+        def predict(x: Floats) -> Array:
+            """The new points join the batch as one more fold."""
+            x = np.broadcast_to(x, (len(x), 1, batch.replicates))
+            both = Batch(np.concatenate([batch.x, x]), np.pad(batch.y, ((0, len(x)), (0, 0))))
+            (predictions,) = self.predict(both, [Fits(np.arange(batch.n, both.n), np.array([0, len(x)]))])
+            return chosen(predictions, choices)
+
+        return Polynomials(predict)
+
+    def nanoseconds(self, work: Work) -> float:
+        terms = max(self.values_of("degree")) + 1
+        return float((work.fits * (self.task.rows + 30) + work.fresh) * terms * (terms + 8) / 8)
+
+    def cells(self, work: Work) -> int:
+        return int((max(self.values_of("degree")) + 1) * (work.scored + work.fresh))
