@@ -13,7 +13,7 @@ def shuffled(rng, strata, *shape):
 
 
 def draw_error_bars(setting, rng, count):
-    strata = setting.learner().strata
+    strata = setting.strata()
     x = rng.standard_normal((count, setting.n, setting.d))
     if setting.model == "centroid":
         x[:, :, 0] += setting.shift * (2 * strata - 1)

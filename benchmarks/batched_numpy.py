@@ -5,7 +5,7 @@ from scipy.special import ndtr
 
 
 def draw_risk_estimates(setting, rng, count):
-    layout = setting.layout()
+    layout = {"y": setting.strata(), **setting.labels()}
     x = rng.standard_normal((count, setting.n, setting.d))
     x[:, :, 0] += setting.shift * (2 * layout["y"] - 1)
     return {"x": x, **layout}
@@ -31,18 +31,22 @@ def risk_estimates(setting, x, y, kfold, holdout, loo):
         return ((margins[:, labels[rows], rows] > 0) != y[rows]) @ (scored[:, rows].T / scored.sum(axis=1))
 
     folds = fold_rates(kfold)
-    direction = centres[:, 1] - centres[:, 0]
-    length = np.linalg.norm(direction, axis=1)
-    boundary = np.einsum("rj,rj->r", direction, centres.mean(axis=1)) / length
-    reach = setting.shift * direction[:, 0] / length
     return {
         "train": ((squares[:, 1] < squares[:, 0]) != y).mean(axis=1),
         "holdout": fold_rates(holdout)[:, 0],
         "kfold": folds.mean(axis=1),
         "loo": ((inflated[:, 1] < inflated[:, 0]) != y).mean(axis=1),
         "naive_se": folds.std(axis=1, ddof=1) / np.sqrt(setting.folds),
-        "truth": (counts[0] * ndtr(-reach - boundary) + counts[1] * ndtr(boundary - reach)) / y.size,
+        "truth": centroid_risk(centres, setting.shift, y.mean()),
     }
+
+
+def centroid_risk(centres, shift, positive_share):
+    direction = centres[:, 1] - centres[:, 0]
+    length = np.linalg.norm(direction, axis=1)
+    boundary = np.einsum("rj,rj->r", direction, centres.mean(axis=1)) / length
+    reach = shift * direction[:, 0] / length
+    return (1 - positive_share) * ndtr(-reach - boundary) + positive_share * ndtr(boundary - reach)
 
 
 def draw_nested_cv(setting, rng, count):

@@ -3,13 +3,14 @@
 import numpy as np
 
 from batched_error_bars import centroid_losses, ols_losses, shuffled
+from batched_numpy import centroid_risk
 
 
 def _draw_partitions(setting, rng, count, partitions):
-    strata = setting.learner().strata
+    strata = setting.strata()
     x = rng.standard_normal((count, setting.n, setting.d))
-    if dict(setting).get("model") == "ols":
-        return {"x": x, "y": rng.standard_normal((count, setting.n))}
+    if setting.model == "ols":
+        return {"x": x, "y": setting.shift * x[:, :, 0] + rng.standard_normal((count, setting.n))}
     x[:, :, 0] += setting.shift * (2 * strata - 1)
     return {"x": x, "y": strata} | ({"orders": shuffled(rng, strata, count, partitions)} if partitions else {})
 
@@ -26,10 +27,10 @@ def _scores(setting, x, y, orders=None):
 
 def _truth(setting, x, y):
     if y.ndim == 2:
-        design = np.concatenate([np.ones_like(y)[..., None], x], axis=2)
-        return 1 + np.square(np.linalg.solve(design.mT @ design, design.mT @ y[..., None])).sum(axis=(1, 2))
+        design, noise = np.concatenate([np.ones_like(y)[..., None], x], axis=2), y - setting.shift * x[:, :, 0]
+        return 1 + np.square(np.linalg.solve(design.mT @ design, design.mT @ noise[..., None])).sum(axis=(1, 2))
     centroids = (np.eye(2)[y] / np.bincount(y)).T @ x
-    return setting.learner().population.centroid_risk(np.moveaxis(centroids, 0, 2), y.mean())
+    return centroid_risk(centroids, setting.shift, y.mean())
 
 
 def draw_repeated_cv(setting, rng, count):

@@ -14,8 +14,15 @@ def measure(study, parameters):
     setting, count = STUDIES[study].parse(parameters), 0
     if isinstance(setting, foldlab.Simulation):
         count = max(2, round(SECONDS / setting.seconds_per_replicate() / setting.batch_size()) * setting.batch_size())
-    options = dict(setting) | {"jobs": 1} | ({"replicates": count} if count else {})
-    foldlab.run(study, progress=False, **dict(STUDIES[study].parse({})), **({"replicates": 2} if count else {}))
+    options = (
+        parameters
+        | {name: getattr(setting, name) for name in setting.default_sweep}
+        | {"jobs": 1}
+        | ({"replicates": count} if count else {})
+    )
+    foldlab.run(
+        study, progress=False, **STUDIES[study].parse({}).shown_parameters(), **({"replicates": 2} if count else {})
+    )
     start = time.perf_counter()
     foldlab.run(study, progress=False, **options)
     each = (time.perf_counter() - start) / (count or 1)

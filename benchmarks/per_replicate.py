@@ -1,6 +1,7 @@
 """The kernel studies on one core, per replicate: foldlab's API against batched NumPy and against its own draws."""
 
 import time
+import warnings
 from functools import partial
 
 import numpy as np
@@ -35,20 +36,29 @@ def seconds_each(work, count=1):
     return min(timings)
 
 
+def as_arrays(setting, data):
+    """foldlab's batch and fits in the form that the NumPy versions draw them, with the replicate first."""
+    batch, count = data["batch"], data["batch"].replicates
+    arrays = {"x": np.moveaxis(batch.x, 2, 0), "y": batch.y.T if batch.classes is None else batch.classes}
+    if setting.name == "risk-estimates":
+        return arrays | setting.labels()
+    if plan := data["nesting"].plan if "nesting" in data else data.get("plan"):
+        return arrays | {"labels": np.array([[fits.fold_labels(batch.n, r) for fits in plan] for r in range(count)])}
+    if setting.name != "cv-target":  # foldlab leaves the first partition unshuffled
+        arrays["orders"] = np.stack([np.tile(np.arange(batch.n), (count, 1)), *data.get("orders", ())], axis=1)
+    if "tests" in data:
+        halves = np.stack([fits.pool for fits in data["half_tests"]], axis=1)
+        tested = np.stack([fits.order for fits in data["half_tests"]], axis=1)
+        arrays["tests"], arrays["halves"] = data["tests"].order.reshape(count, 15, -1), halves.reshape(count, 10, 2, -1)
+        arrays["half_tests"] = (tested[..., None] == halves[:, :, None]).argmax(axis=3).reshape(count, 10, 2, 15, -1)
+    return arrays
+
+
 def check_same_answers(setting, score):
     """A rival counts only if it gives foldlab's values on foldlab's data."""
-    data = dict(setting.draw(np.random.default_rng(0)))
+    data = setting.draw(np.random.default_rng(0))
     expected = setting.score(data)
-    if "table" in data:
-        table = np.moveaxis(data.pop("table"), 2, 0)
-        ols = dict(setting).get("model") == "ols"
-        data = {name: np.moveaxis(rows, -2, 0) for name, rows in data.items()}
-        if "orders" in data:  # foldlab leaves the first partition unshuffled
-            data["orders"] = np.insert(data["orders"], 0, np.arange(setting.n), axis=1)
-        data |= {"x": table[..., 1:-1], "y": table[..., -1]} if ols else {"x": table, "y": setting.learner().strata}
-    elif setting.name == "risk-estimates":
-        data["x"] = np.moveaxis(data["x"], 2, 0)
-    for name, values in score(setting, **data).items():
+    for name, values in score(setting, **as_arrays(setting, data)).items():
         np.testing.assert_allclose(values, expected[name], atol=1e-9, err_msg=name)
 
 
@@ -58,13 +68,16 @@ def compare(study, parameters):
     draw, score = (getattr(RIVALS[study], prefix + study.replace("-", "_")) for prefix in ("draw_", ""))
     check_same_answers(setting, score)
     count = max(1, round(0.5 / setting.seconds_per_replicate() / setting.batch_size())) * setting.batch_size()
-    ours = seconds_each(partial(foldlab.run, study, replicates=count, jobs=1, progress=False, **dict(setting)), count)
+    ours = seconds_each(
+        partial(foldlab.run, study, replicates=count, jobs=1, progress=False, **setting.shown_parameters()), count
+    )
     batches = [batch for batch in BATCHES if batch * ours < SECONDS / 10] or [1]
     numpy = min(seconds_each(lambda size=size: score(setting, **draw(setting, rng, size)), size) for size in batches)
     return ours, numpy / ours, ours / seconds_each(partial(setting.draw, rng), setting.batch_size())
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")
     print("| Study | Default | Small | Large | Random | Random |\n" + "|---" * 6 + "|")
     with threadpool_limits(1):
         defaults = {}
