@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_score
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestCentroid
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
@@ -128,7 +128,31 @@ def test_a_table_is_sampled_by_class_and_its_other_rows_measure_the_truth():
     data = run("risk-estimates", population="wine", model="lda", n=60, replicates=2, jobs=1).replicate(1)
     assert np.bincount(data["y"]).tolist() == [20, 24, 16]
     rows = np.r_[np.c_[data["x"], data["y"]], np.c_[data["test_x"], data["test_y"]]]
-    assert np.unique(rows, axis=0) == pytest.approx(np.unique(np.c_[StandardScaler().fit_transform(x), y], axis=0))
+    assert np.unique(rows, axis=0) == pytest.approx(
+        np.unique(np.c_[StandardScaler().fit_transform(x), y], axis=0), abs=1e-9
+    )
+
+
+def test_on_a_table_a_model_that_learns_nothing_is_as_near_its_own_risk_as_the_average():
+    setting = {"model": "ridge:alpha=1e12", "population": "diabetes", "n": 200, "replicates": 20_000}
+    found = summary("cv-target", **setting)["kfold"]
+    assert found["rmse_own"].value == pytest.approx(found["rmse_avg"].value, rel=0.02)  # the fitted mean moves a little
+    assert "correlation" not in found
+
+
+def test_a_column_that_is_constant_in_a_sample_does_not_spoil_a_model():
+    rng, y = np.random.default_rng(0), np.arange(300) % 2
+    x = np.c_[rng.normal(size=300) + 2 * y, np.arange(300)[:, None] == np.arange(12)]
+    kernel, general = (
+        run("cv-target", model=model, data=(x, y), metric="auc", n=30, folds=3, replicates=9, jobs=1).values()["truth"]
+        for model in ("centroid", NearestCentroid())
+    )
+    assert min(kernel.min(), general.min()) > 0.8
+
+
+def test_whole_prices_are_no_classes():
+    with pytest.raises(ValueError, match="has numbers, which these models predict: ridge"):
+        run("risk-estimates", model="lda", data=(np.eye(100)[:, :3], np.arange(100) * 7))
 
 
 def test_a_file_a_settings_file_and_arrays_give_the_same_numbers(cli):
@@ -163,7 +187,7 @@ def test_another_table_or_estimator_under_the_same_name_reuses_nothing():
 
 
 def test_estimators_by_label_with_random_choices_repeat_in_any_number_of_processes():
-    models = {"$trees$": ExtraTreesClassifier(3), "bayes": GaussianNB()}
+    models = {"$trees$": ExtraTreesClassifier(3), "bayes": GaussianNB(), "by name": "lda:shrinkage=0.5"}
     one, two = (run("repeated-cv", model=models, repeats=1, n=20, replicates=12, jobs=jobs) for jobs in (1, 2))
     assert one.rows() == two.rows()
     assert one.values(model="bayes").shape[0] == 12
@@ -264,6 +288,10 @@ def test_a_default_gives_way_and_the_output_says_so(study, typed, becomes, messa
     assert message in tables_of(result, result.requests[0])[0].note
 
 
+def test_a_default_list_without_effect_gives_one_setting():
+    assert plan(STUDIES["selection-remedies"], {"population": "diabetes"}, Effort()).swept == ["model"]
+
+
 def test_a_default_that_follows_a_sweep_is_a_column_and_no_panel(cli):
     assert re.search(
         r"n +max_k +Method.*\n50 +31 +flat.*\n100 +39 +flat", cli("nested-cv --n 50,100 --replicates 9 --out run"), re.S
@@ -288,7 +316,9 @@ def test_a_default_that_follows_a_sweep_is_a_column_and_no_panel(cli):
         ("risk-estimates --model knn:n_neighbors", "as in knn:n_neighbors=1"),
         ("risk-estimates --model knn:n_neighbors=35", "only 32 rows"),
         ("risk-estimates --model logistic:C=-1", "C=-1 is not allowed"),
-        ("risk-estimates --model lda:shrinkage=0.5", "shrinkage not supported"),
+        ("risk-estimates --model lda:shrinkage=0.5:solver=svd", "shrinkage not supported"),
+        ("risk-estimates --model polynomial:degree=1 --population linear --d 31", "31 slopes needs 43 training rows"),
+        ("risk-estimates --model polynomial:degree=20 --n 20", "only 16 rows"),
         ("risk-estimates --grid C=1,10", "unknown flag '--grid'"),
         ("risk-estimates --folds loo --metric auc", "folds = loo .* every class"),
         ("risk-estimates --target y", "needs --data"),
@@ -300,7 +330,7 @@ def test_a_default_that_follows_a_sweep_is_a_column_and_no_panel(cli):
         ("nested-cv --model tree:max_leaf_nodes=3", "both fixed .* and tuned"),
         ("nested-cv --grid n_neighbors=1,99", "only 64 rows"),
         ("group-splits --model ols", "predicts classes, which these can: centroid"),
-        ("selection-remedies --learner ridge", "unknown flag '--learner'.* --model"),
+        ("selection-remedies --learner ridge", "unknown flag '--learner'. Did you mean --model"),
     ],
 )
 def test_a_pair_that_cannot_work_says_what_would(cli, line, message):

@@ -33,7 +33,7 @@ def refusal(parameter: str, value: object, reason: str, nearest: object = None) 
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
-    names = list(known)
-    nearest = get_close_matches(name.lower(), names, n=1, cutoff=0.4)
+    names, meant = list(known), name.lower().replace("learner", "model")  # the two mean the same
+    nearest = get_close_matches(meant, names, n=1, cutoff=0.4)
     advice = f" Did you mean {nearest[0]}?" if nearest else ""
     return InputError(f"unknown {kind} {name!r}.{advice} The choices are: {', '.join(names)}.")

@@ -42,7 +42,8 @@ def sweep_plots(result: Result, request: Request, view: View) -> Iterator[Plot]:
             caption += f" Only the first {MAX_FIGURES * MAX_PANELS} of {len(panels)} panels are drawn."
         name = view.sweep_names.get(x, f"by-{x.replace('_', '-')}") + (f"-{number}" if len(pages) > 1 else "")
         rows, columns = _shape(view.charts, shown)
-        size = (max(6.4, 3.2 * columns + 1.2), 2.9 * rows + 1.0)
+        each = min(max(3.2, 0.8 * len(request.grid[x])), 5) if isinstance(request.grid[x][-1], str) else 3.2
+        size = (max(6.4, each * columns + 1.2), 2.9 * rows + 1.0)
         title = f"{view.tables[0].title}, by {x}"
         yield Plot(name, title, caption, size, partial(_draw, view=view, x=x, panels=shown))
 

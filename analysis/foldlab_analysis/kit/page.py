@@ -76,7 +76,7 @@ def _study(result: Result, origin: Mapping[str, Any], figures: Sequence[tuple[Pl
 
 def _stops(result: Result, request: Request) -> list[dict[str, Any]]:
     """What the sliders show at each setting: its finding, and bars on one scale for the whole sweep."""
-    view, findings = view_of(result), [result.findings[setting] for setting in request.settings]
+    view, findings = view_of(result, request), [result.findings[setting] for setting in request.settings]
     lines = (
         view.charts[0].lines if view.charts else {label: (one, "mean") for one, label in view.tables[0].methods.items()}
     )

@@ -17,13 +17,14 @@ from foldlab_analysis.views.registry import VIEWS
 from foldlab_analysis.views.words import about_the_truth, credits, words_for
 
 
-def view_of(result: Result) -> View:
+def view_of(result: Result, request: Request | None = None) -> View:
+    """In words that are true of one request's settings, or by default of all."""
     view = VIEWS.get(result.study) or View.plain(result)
-    return view if isinstance(view, View) else view(words_for(list(result.findings)))
+    return view if isinstance(view, View) else view(words_for(request.settings if request else list(result.findings)))
 
 
 def tables_of(result: Result, request: Request) -> list[Table]:
-    view = view_of(result)
+    view = view_of(result, request)
     # Between models, or beside a baseline, the sizes in a later table matter as much as the first one's errors.
     has_baseline = any("baseline" in result.findings[setting].summary for setting in request.settings)
     whole = not request.swept or has_baseline or {"model", "population", "metric"} & {*request.swept}
@@ -65,9 +66,8 @@ def plots_of(result: Result) -> list[Plot]:
 
 
 def _plots(result: Result) -> Iterator[tuple[Plot, tuple[str, ...]]]:
-    view = view_of(result)
     for request in result.requests:
-        changes = departures(result.study, request.fixed)
+        view, changes = view_of(result, request), departures(result.study, request.fixed)
         if view.charts and any(_needs_sweep(request, view, name) for name in request.swept):
             for plot in sweep_plots(result, request, view):
                 yield replace(plot, caption=" ".join([plot.caption, *credits(request.settings)])), changes
@@ -75,7 +75,7 @@ def _plots(result: Result) -> Iterator[tuple[Plot, tuple[str, ...]]]:
             for plot in view.setting_plots(result.findings[request.settings[0]]):
                 caption = [plot.caption, f"Setting: {describe(request.shown()[0])}.", *credits(request.settings)]
                 yield replace(plot, caption=" ".join(caption)), changes
-    yield from ((plot, ()) for plot in view.result_plots(result))
+    yield from ((plot, ()) for plot in view_of(result).result_plots(result))
 
 
 def _needs_sweep(request: Request, view: View, name: str) -> bool:

@@ -6,10 +6,13 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from foldlab.findings import Finding
+from foldlab.studies.bases.fields import SIMULATED
 from foldlab_analysis.drawing.plots import BLUE, INK, ORANGE, Plot, legend_below
 from foldlab_analysis.output.rounding import rounded
 from foldlab_analysis.views.layout import Chart, Columns, View
 from foldlab_analysis.views.words import BASELINE, Words, mean_truth, words_for
+
+TABLE_CAUTION = " On a table, a lucky sample leaves unlucky rows behind, which tilts the points downwards."
 
 
 def _plots(finding: Finding) -> Iterator[Plot]:
@@ -21,7 +24,8 @@ def _plots(finding: Finding) -> Iterator[Plot]:
         f"model's {risk} would lie along the solid line. "
         f"Its RMSE is {rounded(kfold['rmse_own'])} around that {risk} and "
         f"{rounded(kfold['rmse_avg'])} around the average {risk}."
-        + (f" The correlation is {rounded(kfold['correlation'])}." if "correlation" in kfold else ""),
+        + (f" The correlation is {rounded(kfold['correlation'])}." if "correlation" in kfold else "")
+        + (TABLE_CAUTION if dict(finding.setting)["population"] not in SIMULATED else ""),
         (6.4, 4.4),
         partial(_draw, finding=finding),
     )

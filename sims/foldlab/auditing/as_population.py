@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.preprocessing import StandardScaler
 
 from foldlab.auditing import features
 from foldlab.auditing.from_file import holds_classes, read_columns
 from foldlab.auditing.setup import MAX_CLASSES, labelled_rows
 from foldlab.errors import InputError, refusal
-from foldlab.models.populations.tables import UserTable
+from foldlab.models.populations.tables import UserTable, standardised
 from foldlab.parameters import Labelled
+
+FEWEST_OF_A_CLASS = 4
 
 
 def labelled_table(data: Any, reading: Mapping[str, Any]) -> Labelled:
@@ -41,12 +42,13 @@ def labelled_table(data: Any, reading: Mapping[str, Any]) -> Labelled:
     if is_number and not np.isfinite(target).all():
         raise InputError("target: it holds an infinite value.")
     can_classify = y.nunique() <= MAX_CLASSES and not (is_number and (target % 1).any())
+    can_classify &= holds_classes(y) or y.value_counts().min() >= FEWEST_OF_A_CLASS  # whole prices are no classes
     kinds = [kind for kind, possible in ((True, can_classify), (False, is_number)) if possible]
     if not kinds:
         raise InputError(f"target: its {y.nunique():,} values are neither classes nor numbers.")
-    notes += [*features.likely_leaks(x, grouped=False), *features.how_read(x)]
+    notes += [*features.likely_leaks(x, grouped=False, can_group=False), *features.how_read(x)]
     x, preprocessing = features.prepare(x, scale=False)
-    x = StandardScaler().fit_transform(np.asarray(preprocessing.fit_transform(x) if preprocessing else x, float))
-    digest = hashlib.sha256(np.ascontiguousarray(x).tobytes() + target.tobytes()).hexdigest()
-    table = UserTable(name, np.ascontiguousarray(x), target, kinds if holds_classes(y) else kinds[::-1], notes)
+    x = standardised(np.asarray(preprocessing.fit_transform(x) if preprocessing else x, float))
+    digest = hashlib.sha256(x.tobytes() + target.tobytes()).hexdigest()
+    table = UserTable(name, x, target, kinds if holds_classes(y) else kinds[::-1], notes)
     return Labelled(f"{name} ({digest[:8]})", table, digest)

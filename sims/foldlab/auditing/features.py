@@ -51,12 +51,12 @@ def _as_text(words: Any) -> Any:
     return frame.where(frame.notna(), "").astype(str)
 
 
-def likely_leaks(x: Any, grouped: bool) -> list[str]:
+def likely_leaks(x: Any, grouped: bool, can_group: bool = True) -> list[str]:
     frame = pd.DataFrame(x).infer_objects()
+    otherwise = ", or keep such rows together (--group)" if can_group else ""
     ids = [name for name, column in frame.items() if _looks_like_id(str(name), column)]
     notes = [
-        f"Likely leak: the column {name!r} looks like a row number or an id. Leave it out (--drop), "
-        "or keep its rows together (--group)."
+        f"Likely leak: the column {name!r} looks like a row number or an id. Leave it out (--drop){otherwise}."
         for name in ids
     ]
     rest = frame.drop(columns=ids)
@@ -67,7 +67,7 @@ def likely_leaks(x: Any, grouped: bool) -> list[str]:
     ):
         notes.append(
             f"Likely leak: {copies:,} rows are duplicates of an earlier row's features, so a model can be scored on a "
-            "row that it trained on. Remove true copies, or keep them together (--group)."
+            f"row that it trained on. Remove true copies{otherwise}."
         )
     return notes
 

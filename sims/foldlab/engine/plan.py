@@ -215,6 +215,8 @@ def _complete(
         else:
             settings.append(setting)
             notes += [*concessions, *setting.remarks_on([*choice, *rest])]
+    # A default list for a parameter that has no effect here would only repeat one setting.
+    settings = list({tuple(setting.shown_parameters().items()): setting for setting in settings}.values())
     if not settings:
         differ = len(set(map(str, errors))) > 1
         advice = f" No default of {' and '.join(defaults)} fits, so give one." if differ else ""

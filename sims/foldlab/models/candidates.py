@@ -53,7 +53,7 @@ class Candidates:
                     if hasattr(part, "_parameter_constraints"):
                         part._validate_params()  # what its fit would do first
                 except ValueError as error:
-                    raise InputError(f"grid: the candidate {self.label(candidate)} is not allowed. {error}") from None
+                    raise InputError(f"{self.label(candidate)} is not allowed. {error}") from None
 
     def whole(self, parameters: Mapping[str, Any]) -> Any:
         """One candidate, unfitted, with its preprocessing."""
@@ -86,7 +86,9 @@ class Candidates:
         try:
             yield
         except Exception as error:  # an estimator may raise anything, and no failure may pass as a score
-            culprit = "preprocessing" if candidate is None else f"the candidate {self.label(candidate)}"
+            culprit = "preprocessing"
+            if candidate is not None:
+                culprit = f"the candidate {self.label(candidate)}" if self.parameters[candidate] else "the model"
             when = "to predict" if rows is None else f"on a training set of {rows} rows"
             raise RunError(f"{culprit} failed {when}: {error}") from error
 

@@ -33,7 +33,7 @@ class ModelChoice:
     def of(cls, model: str) -> "ModelChoice":
         """From NAME:PARAMETER=VALUE:…, or from the label of an estimator."""
         if isinstance(model, Labelled):
-            return cls(Model(), given=model.thing)
+            return cls.of(model.thing) if isinstance(model.thing, str) else cls(Model(), given=model.thing)
         name, *entries = (part.strip() for part in model.split(":"))
         if name.lower() not in MODELS:
             raise unknown("model", name, MODELS)
@@ -60,7 +60,10 @@ class ModelChoice:
         """The grid, with each fixed parameter as a list of one."""
         if both := self.fixed.keys() & grid.keys():
             raise InputError(f"{min(both)} is both fixed in the model and tuned in the grid; give another --grid.")
-        return {**{name: [value] for name, value in self.fixed.items()}, **grid}
+        fixed = dict(self.fixed)
+        if self.entry is MODELS["lda"] and "shrinkage" in {*fixed, *grid}:
+            fixed.setdefault("solver", "lsqr")  # scikit-learn's default solver cannot shrink
+        return {**{name: [value] for name, value in fixed.items()}, **grid}
 
     def candidates(self, grid: Grid) -> list[Candidate]:
         """In scikit-learn's order."""
@@ -74,6 +77,16 @@ class ModelChoice:
         general = Refitting(lambda: self.estimator(task.classes > 0), candidates, task)
         kernel = self.entry.kernel(general) if self.entry.kernel else None
         return kernel if kernel and kernel.applies() else general
+
+    def free_slopes(self, features: int) -> int:
+        """How many coefficients, beyond the intercept, it fits by least squares without a penalty."""
+        degree = self.fixed.get("degree", 2)
+        if self.entry is MODELS["polynomial"] and features > 1 and isinstance(degree, int) and degree > 0:
+            return math.comb(features + degree, degree) - 1
+        unpenalised = self.entry is MODELS["ridge"] and self.fixed.get("alpha") == 0
+        return features * (
+            self.entry is MODELS["ols"] or unpenalised or type(self.given).__name__ == "LinearRegression"
+        )
 
     def too_rich(self, candidate: Candidate, task: Task) -> str:
         """Why a candidate cannot be fitted to the task's training sets, if it cannot."""
@@ -103,8 +116,8 @@ def labelled_models(given: Any) -> list[Any]:
         pairs = [(" ".join(repr(model).split()), model) for model in (given if several else [given])]
     models: list[Any] = []
     for label, model in pairs:
-        if isinstance(model, str) and not isinstance(given, Mapping):
-            models.append(model)
+        if isinstance(model, str):
+            models.append(Labelled(label, model, model) if isinstance(given, Mapping) else model)
         elif hasattr(model, "get_params") and hasattr(model, "fit") and not isinstance(model, type):
             from sklearn.base import clone
 

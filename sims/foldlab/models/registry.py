@@ -36,7 +36,7 @@ MODELS = {
     ),
     "lda": Model(
         "sklearn.discriminant_analysis.LinearDiscriminantAnalysis",
-        grid={"solver": ("lsqr",), "shrinkage": (0.99, 0.9, 0.7, 0.5, 0.3, 0.1, 0.01)},
+        grid={"shrinkage": (0.99, 0.9, 0.7, 0.5, 0.3, 0.1, 0.01)},
         kernel=Discriminant,
     ),
     "logistic": Model(

@@ -43,6 +43,9 @@ class CVTarget(ModelStudy):
         around_own = np.square(score - truth) - values.get("truth_variance", 0)
         average = truth.mean() if expected.truth is None else expected.truth
         around_average = np.square(score - average)
+        if self.is_table():
+            # The table's own mean is one sample's too. Its noise is shared by all replicates, so they cannot show it.
+            around_average += values["truth_variance"] * (1 - self.sampled_share())
         if expected.truth is None:  # this term has mean zero, and carries the error of the simulated average
             around_average -= 2 * (score.mean() - average) * (truth - average)
         kfold = {
@@ -52,7 +55,8 @@ class CVTarget(ModelStudy):
             "rmse_avg": measures.root_mean(around_average, step),
             "rmse_difference": measures.root_difference(around_own, around_average, step),
         }
-        if min(np.ptp(score), np.ptp(truth)) > ROUNDING * (1 if step else np.abs(truth).max()):
+        varies = min(np.ptp(score), np.ptp(truth)) > ROUNDING * (1 if step else np.abs(truth).max())
+        if varies and not self.is_table():
             kfold["correlation"] = measures.correlation(score, truth)
         summary = {"kfold": kfold} | self.truth_rows(truth, expected.truth)
         summary["truth"]["sd"] = self.truth_sd(values)
@@ -63,6 +67,10 @@ class CVTarget(ModelStudy):
 
     def pick(self, data: Data, index: int) -> dict[str, Any]:
         return self.pick_datasets(data, index, folds=self.fold_labels())
+
+    def left_out(self) -> list[str]:
+        reason = "The correlation is left out: on a table, a lucky sample leaves unlucky rows to measure its truth."
+        return [reason] if self.is_table() else []
 
     def wanted_points(self) -> int:
         """Noise in the truth would weaken its correlation with the score, so it gets as many as for a coverage."""

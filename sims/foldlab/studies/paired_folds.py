@@ -28,7 +28,7 @@ class PairedFolds(ModelStudy):
     sweep_replicates = 50_000
     reference_sweeps = ({"dropped": [0, 1, 2, 5, 10, 15]},)
 
-    dropped: int = Field(5, ge=0, le=100_000, description="last features, which the second learner ignores")
+    dropped: int = Field(5, ge=0, le=100_000, description="features that the second learner ignores")
 
     def draw(self, rng: np.random.Generator) -> Data:
         return self.draw_datasets(rng, len(METHODS))

@@ -42,7 +42,7 @@ class Refitting(Learner):
                     self._output(candidate, model, x)
                     forms.add(self._form(model, x))
         except RunError as error:
-            raise InputError(f"model: {error}") from None
+            raise InputError(f"on a trial, {error}") from None
         messages = dict.fromkeys(" ".join(str(warning.message).split()[:MOST_WORDS]) for warning in caught)
         self.remarks = [f"On a trial fit, scikit-learn warns: {message}" for message in list(messages)[:1]]
         self.rule = forms.pop() if len(forms) == 1 else Opaque

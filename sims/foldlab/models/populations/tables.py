@@ -123,10 +123,19 @@ class Table(Population):
         return bool(commonest <= MOST_COMMON_SHARE * len(self.x) and np.linalg.matrix_rank(self.x) == self.d)
 
 
+def standardised(x: Floats) -> Floats:
+    """Rounded to multiples of 2⁻³², whose sums are exact.
+
+    A column that is constant in a sample then has a spread of just zero, and no model divides by rounding noise.
+    """
+    from sklearn.preprocessing import StandardScaler
+
+    return np.ascontiguousarray(np.round(StandardScaler().fit_transform(x) * 2**32) / 2**32)
+
+
 @cache
 def bundled_table(name: str) -> Table:
     from sklearn import datasets
-    from sklearn.preprocessing import StandardScaler
 
     x, target = getattr(datasets, BUNDLED[name].loader)(return_X_y=True)
-    return Table.of(StandardScaler().fit_transform(x), target, BUNDLED[name].classifies)
+    return Table.of(standardised(x), target, BUNDLED[name].classifies)

@@ -17,7 +17,6 @@ from foldlab.models.choice import ModelChoice
 from foldlab.models.experiment import Experiment
 from foldlab.models.learners.base import Candidate
 from foldlab.models.populations.base import Population
-from foldlab.models.registry import MODELS
 from foldlab.models.rules import Task
 from foldlab.parameters import per_setting
 from foldlab.studies.bases.fields import (
@@ -32,6 +31,7 @@ from foldlab.validation.metrics import misclassified, unexplained_share
 
 MAX_OLS_FEATURES = 500
 FEWEST_FOR_R2 = 6  # rows in a fold; with fewer, R² has no finite variance
+STEADY_R2 = 10  # with fewer, its spread has no finite Monte Carlo error
 
 
 class ModelStudy(SamplingStudy):
@@ -59,7 +59,10 @@ class ModelStudy(SamplingStudy):
         return many_points(self.n) if self.reports_coverage else max(self.n, min(max(10 * self.n, 200), 1000))
 
     def remarks_on(self, typed: Collection[str]) -> list[str]:
-        return [*super().remarks_on(typed), *self.left_out(), *self.experiment().learner.remarks]
+        remarks = [*super().remarks_on(typed), *self.left_out(), *self.experiment().learner.remarks]
+        if self.scoring().pooled is unexplained_share and self.n // self.fold_count() < STEADY_R2:
+            remarks.append(f"R² on fewer than {STEADY_R2} rows has very long tails, so its spreads are only rough.")
+        return remarks
 
     @field_validator("folds", mode="before")
     @classmethod
@@ -118,8 +121,7 @@ class ModelStudy(SamplingStudy):
         splits.check_folds(self.fold_count(), self.n)
         self.check_scorable("folds", self.folds, self.fold_count(), np.bincount(self.strata()))
         self.check_splits()
-        if self.is_least_squares():
-            self._check_least_squares()
+        self._check_least_squares()
         if not self.is_table():
             check_cells("d", self.d, self.n + self.experiment().fresh_size, "d × (n + fresh points)", MOST_CELLS)
         self.check_memory()
@@ -141,22 +143,21 @@ class ModelStudy(SamplingStudy):
             return int(min(class_sizes)), f"{metric.noun} needs every class"
         return rows, "a score needs a row"
 
-    def is_least_squares(self) -> bool:
-        return ModelChoice.of(self.model).entry is MODELS["ols"]
-
     def suits_least_squares(self, rows: int, spare: int, features: int | None = None) -> bool:
-        """Whether training sets from this size up to n all keep clear of the number of features."""
-        d = features or self.d
-        return not self.is_least_squares() or rows >= d + spare or self.n + spare <= d
+        """Whether training sets from this size up to n all keep clear of the number of free slopes."""
+        slopes = ModelChoice.of(self.model).free_slopes(features or self.d)
+        return not slopes or self.scoring().classifies or rows >= slopes + spare or self.n + spare <= slopes
 
     def _check_least_squares(self) -> None:
         rows, spare = self.fewest_training_rows(), self.spare_rows
-        if self.d > MAX_OLS_FEATURES:
+        if self.model == "ols" and self.d > MAX_OLS_FEATURES:
             raise refusal("d", self.d, f"least squares has a limit of {MAX_OLS_FEATURES} features")
         if not self.suits_least_squares(rows, spare):
-            reason = f"least squares needs d + {spare} training rows here, and n = {self.n} leaves {rows}"
-            if "d" in self.ignored() or rows <= spare:
-                raise refusal("n", self.n, f"{reason} for d = {self.d}; raise n, or use the model ridge")
+            slopes = ModelChoice.of(self.model).free_slopes(self.d)
+            need = f"least squares with {slopes} slopes needs {slopes + spare} training rows here"
+            reason = f"{need}, and n = {self.n} leaves {rows}"
+            if "d" in self.ignored() or rows <= spare or slopes != self.d:
+                raise refusal("n", self.n, f"{reason}; raise n, or use the model ridge")
             raise refusal("d", self.d, f"{reason}, so d must be at most {rows - spare}", nearest=rows - spare)
 
     def step(self) -> float:
@@ -180,9 +181,16 @@ class ModelStudy(SamplingStudy):
             rows["points"] = exact(points)
         return {"truth": rows} | ({} if baseline is None else {"baseline": {"mean": exact(baseline)}})
 
+    def sampled_share(self) -> float:
+        """The share of a table's rows that a sample takes."""
+        return self.n / (self.n + self.experiment().fresh_size)
+
     def truth_sd(self, values: Values) -> Estimate:
-        """A table's other rows are nearly the same ones in every replicate, so their noise does not scatter it."""
-        return measures.sd(values["truth"], noise_variance=None if self.is_table() else values.get("truth_variance"))
+        """A table's other rows are mostly the same in all replicates, so only a part of their noise scatters it."""
+        noise = values.get("truth_variance")
+        if noise is not None and self.is_table():
+            noise = noise * self.sampled_share()
+        return measures.sd(values["truth"], noise_variance=noise)
 
     def histograms(self, columns: Mapping[str, Floats], rate_width: float | None = None) -> dict[str, Any]:
         """Rates lie on a lattice, whose steps the bins follow."""

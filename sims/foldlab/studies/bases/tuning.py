@@ -36,5 +36,9 @@ class TuningStudy(ModelStudy):
             raise refusal("grid", grid_text(grid), reason, nearest=grid_text(rest) if usable else None)
         return candidates
 
+    def suits_least_squares(self, rows: int, spare: int, features: int | None = None) -> bool:
+        """A search steers clear of the candidates whose errors explode."""
+        return True
+
     def shown_parameters(self) -> dict[str, Any]:
         return super().shown_parameters() | {"grid": self.grid or grid_text(self.default_grid())}
