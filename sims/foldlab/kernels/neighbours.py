@@ -12,7 +12,7 @@ Keys = NDArray[
     np.unsignedinteger
 ]  # by (replicate, query, place): a distance whose lowest bits hold the neighbour's row
 
-KEYS_AT_ONCE = 160_000  # about 1 MB, so that they are still in cache for the sort and the scan
+KEYS_AT_ONCE = 80_000  # 640 kB, so that they are still in cache for the sort and the scan
 FEWEST_TO_PARTITION = 200  # shorter rows are sorted whole in less time
 
 
@@ -23,10 +23,10 @@ def scan_neighbours(
 
     At first only the `likely` nearest are put in order. If the scan returns false, it is called again with all.
     """
-    replicates, rows, _ = x.shape
+    replicates, rows, features = x.shape
     row_mask = np.uint64(2 ** (rows - 1).bit_length() - 1)
     queries_at_once = min(queries.shape[1], max(128, KEYS_AT_ONCE // rows))
-    replicates_at_once = max(1, KEYS_AT_ONCE // (queries_at_once * rows))
+    replicates_at_once = max(1, 2 * KEYS_AT_ONCE // (rows * (queries_at_once + 3 * features)))
     reaches = [likely, rows] if max(2 * likely, FEWEST_TO_PARTITION) < rows else [rows]
     row_of_key = np.tile(np.arange(rows, dtype=np.uint32), queries_at_once if rows <= FEWEST_TO_PARTITION else 0)
     for first in range(0, replicates, replicates_at_once):

@@ -76,10 +76,15 @@ def _run_means(values: Array, starts: Indices) -> Floats:
     for table in range(tables):
         for run in range(starts.size - 1):
             mean, size = means[table, run], starts[run + 1] - starts[run]
-            for row in range(starts[run], starts[run + 1]):
-                addend = values[table, row]
+            first, stop = np.uint64(starts[run]), np.uint64(starts[run + 1])
+            fours = stop - np.uint64(size % 4)
+            for a in range(first, fours, np.uint64(4)):  # four rows at a time save loads and stores
+                b, c, d = a + np.uint64(1), a + np.uint64(2), a + np.uint64(3)
                 for r in range(replicates):
-                    mean[r] += addend[r]
+                    mean[r] += (values[table, a, r] + values[table, b, r]) + (values[table, c, r] + values[table, d, r])
+            for row in range(fours, stop):
+                for r in range(replicates):
+                    mean[r] += values[table, row, r]
             if size > 1:
                 for r in range(replicates):
                     mean[r] /= size

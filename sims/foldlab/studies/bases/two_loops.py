@@ -23,6 +23,7 @@ from foldlab.validation.metrics import misclassified
 from foldlab.validation.nesting import Nesting
 
 MAX_FOLDS = 1000
+SECONDS_A_FOLD = 0.0015  # a batch that takes so long for each outer fold dwarfs the cost of setting that fold up
 MAX_CELLS = 20_000_000  # for each of a replicate's features and fold scores
 
 
@@ -138,7 +139,8 @@ class TwoLoops(TuningStudy):
         if not self._is_the_notes_search():
             return super().batch_size()
         size = self._draw_size()
-        wanted = min(self.fold_count() ** 2, 200, 4_000_000 // self._cells())
+        worthwhile = int(self.fold_count() * SECONDS_A_FOLD / self.seconds_per_replicate())
+        wanted = min(worthwhile, 4_000_000 // self._cells())
         draws, most = self.block_size() // size, max(1, wanted // size)
         return size * math.ceil(draws / math.ceil(draws / most))
 
