@@ -1,6 +1,7 @@
 """Time whole commands, with the peak memory of all their processes together. Needs Linux and two cores."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -14,11 +15,11 @@ RUN_ALL = Path(__file__).resolve().parent.parent / "run_all.py"
 
 
 def megabytes(pid):
-    """Resident memory of a process and its children; what they share counts for each."""
+    """Resident memory of a process and its children. What they share counts once."""
     with suppress(OSError):
-        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        kilobytes = re.findall(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M)
         children = [one for file in Path(f"/proc/{pid}/task").glob("*/children") for one in file.read_text().split()]
-        return pages * os.sysconf("SC_PAGE_SIZE") / 1e6 + sum(map(megabytes, children))
+        return sum(map(int, kilobytes)) * 1024 / 1e6 + sum(map(megabytes, children))
     return 0
 
 
@@ -36,7 +37,7 @@ def command(line, folder=None, compile_anew=False):
         process = subprocess.Popen([sys.executable, RUN_ALL, *line.split()], **options)
         while process.poll() is None:
             peak = max(peak, megabytes(process.pid))
-            time.sleep(0.02)
+            time.sleep(0.05)
         if process.returncode:
             sys.exit(f"run_all.py {line} failed")
         return time.perf_counter() - start, peak

@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -37,20 +37,38 @@ class Workers:
 
         jobs = (self.jobs or cpu_count()) if len(blocks) > 1 else 1
         worth_processes = self._has_processes or len(blocks) >= FEWEST_FOR_PROCESSES
-        settings = {block.setting for block in blocks}
+        samples = {block.setting: block._replace(size=1) for block in blocks}
         if self.client:
             backend = {"backend": "dask", "client": self.client, "n_jobs": -1}
-        elif jobs == 1 or (all(setting.suits_threads() for setting in settings) and not worth_processes):
+        elif jobs == 1 or (all(setting.suits_threads() for setting in samples) and not worth_processes):
             backend = {"backend": "threading", "n_jobs": jobs}
         else:
+            _compile_kernels(samples.values(), apart=not self._has_processes)
             backend, self._has_processes = process_backend(jobs), True
-            if blocks[0].setting.suits_threads():  # compile its kernels here, so that the workers find them on disk
-                blocks[0]._replace(size=1).compute()
         tasks = (delayed(_compute_with_same_code)(block, engine_digest()) for block in blocks)
         with parallel_config(**backend), warnings.catch_warnings():
             warnings.filterwarnings("ignore", r"\d+ tasks", UserWarning)  # cancelled by Ctrl-C or an error
             with closing(Parallel(return_as="generator", batch_size=1)(tasks)) as results:
                 yield results
+
+
+def _compile_kernels(samples: Iterable[Block], apart: bool) -> None:
+    """Compute a block of each model once, so that the workers find its kernels on disk.
+
+    Compiling several models takes some 200 MB that are never freed, so that is left to a process which then ends.
+    """
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    by_model = {dict(block.setting).get("model"): block for block in samples if block.setting.suits_threads()}
+    if not apart or len(by_model) < 2:
+        for block in by_model.values():
+            block.compute()
+        return
+    compiler = ProcessPoolExecutor(1, initializer=_follow_parent)
+    try:
+        list(compiler.map(Block.compute, by_model.values()))
+    finally:
+        compiler.shutdown(kill_workers=True)
 
 
 def process_backend(jobs: int) -> dict[str, Any]:

@@ -78,21 +78,20 @@ def balanced_error(y: Array, predictions: Array, weights: Weights, classes: int)
 
 def misranked_pairs(y: Array, scores: Array, weights: Weights, classes: int) -> Floats:
     """One minus the AUC: the share of pairs that rank the negative above the positive. A tie counts a half."""
+    weights = np.ones((len(y), 1)) if weights is None else np.ascontiguousarray(weights, float)
     if scores.ndim > 2:
         return np.array([misranked_pairs(y, candidate, weights, classes) for candidate in scores])
     order = np.argsort(scores, axis=0)
-    ranked = np.take_along_axis(scores, order, axis=0)
-    weights = np.ones((len(y), 1)) if weights is None else weights
-    negatives = _in_order(weights * (y == 0), order)
-    positives = _in_order(weights * (y == 1), order)
-    # Tied rows form a run. Find, for each place, where its run begins and where the next one does.
-    places = np.arange(len(y) + 1)[:, None]
-    is_edge = np.pad(ranked[1:] != ranked[:-1], ((1, 1), (0, 0)), constant_values=True)
-    run_begins = np.maximum.accumulate(np.where(is_edge, places, 0), axis=0)[:-1]
-    run_ends = np.minimum.accumulate(np.where(is_edge, places, len(y))[::-1], axis=0)[::-1][1:]
-    positives_below = np.pad(positives.cumsum(axis=0), ((1, 0), (0, 0)))
-    outranked = (_in_order(positives_below, run_begins) + _in_order(positives_below, run_ends)) / 2
-    return np.asarray((negatives * outranked).sum(axis=0) / (negatives.sum(axis=0) * positives_below[-1]))
+    negatives = _in_order(weights, order)
+    positives = negatives * _in_order(y == 1, order)
+    negatives -= positives
+    outranked = positives.cumsum(axis=0)  # for a negative row, the weight of the positives below it
+    all_pairs = negatives.sum(axis=0) * outranked[-1]
+    ranked = _in_order(scores, order)
+    if (ranked[1:] == ranked[:-1]).any():
+        first, last = _ends_of_ties(ranked)
+        outranked = (_in_order(outranked - positives, first) + _in_order(outranked, last)) / 2
+    return np.einsum("ic,ic->c", negatives, outranked) / all_pairs
 
 
 def unexplained_share(y: Array, predictions: Array, weights: Weights, classes: int) -> Floats:
@@ -114,8 +113,17 @@ def _macro_f1_risk(y: Array, predictions: Array, weights: Weights, classes: int)
     return np.asarray(np.mean([_f1_risk(y, predictions, weights, classes, label) for label in range(classes)], axis=0))
 
 
-def _in_order(values: Floats, order: Array) -> Floats:
-    return np.asarray(values[order[:, 0]]) if order.shape[1] == 1 else np.take_along_axis(values, order, axis=0)
+def _in_order(values: Array, order: Array) -> Array:
+    return values.take(order[:, 0], axis=0) if order.shape[1] == 1 else np.take_along_axis(values, order, axis=0)
+
+
+def _ends_of_ties(ranked: Array) -> tuple[Array, Array]:
+    """For each place, the first and the last place that hold its value."""
+    places = np.arange(len(ranked))[:, None]
+    changes = np.pad(ranked[1:] != ranked[:-1], ((1, 1), (0, 0)), constant_values=True)
+    first = np.maximum.accumulate(np.where(changes[:-1], places, 0), axis=0)
+    last = np.minimum.accumulate(np.where(changes[1:], places, len(ranked))[::-1], axis=0)[::-1]
+    return first, last
 
 
 METRICS = {
