@@ -28,6 +28,7 @@ def test_the_readmes_numbers_are_the_committed_ones():
     assert [number for number in numbers if number not in read("results/README.md")] == []
 
 
+@pytest.mark.filterwarnings("ignore:The correlation is left out")
 def test_the_python_examples_run():
     scope = {}
     for page in ("usage", "audit", "models"):

@@ -93,7 +93,8 @@ def test_every_figure_has_two_sizes_three_formats_a_caption_and_alt_text(kit):
 
 def test_named_numbers_are_the_summarys(kit):
     variables = yaml.safe_load((kit / "_variables.yml").read_text(encoding="utf-8"))
-    summary = pd.read_csv(ROOT / "results/nested-cv/summary.csv").query("n == 100 and max_k == 39 and method == 'flat'")
+    summary = pd.read_csv(ROOT / "results/nested-cv/summary.csv")
+    summary = summary.query("model == 'knn' and n == 100 and max_k == 39 and method == 'flat'")
     for name, shift in (("nested-cv_flat_mean", 0), ("nested-cv_flat_mean_shift-0p25", 0.25)):
         (row,) = summary[(summary["shift"] == shift) & (summary["measure"] == "mean")].itertuples()
         assert variables[name]["pm"] == rounded(Estimate(row.value, row.mcse, row.replicates))

@@ -40,7 +40,8 @@ def test_a_run_opens_with_every_row():
 def test_its_kit_keeps_every_name_and_number(cli):
     cli("export run --out new")
     assert numbers_of("kit").items() <= numbers_of("new").items()
-    assert set(Path("kit/files.txt").read_text().replace("learner", "model").split()) <= set(contents("new"))
+    files = Path("kit/files.txt").read_text().replace("-learner-", "-model-").split()
+    assert set(files) <= set(contents("new"))
 
 
 def test_a_new_study_can_join_it(cli):
