@@ -17,6 +17,10 @@ def run(study, **options):
     return foldlab.run(study, progress=False, **options)
 
 
+def audit(*given, **options):
+    return foldlab.audit(*given, **{"jobs": 1, "progress": False} | options)
+
+
 def summary(study, **options):
     (finding,) = run(study, **options).findings.values()
     return finding.summary

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification, make_regression
 from sklearn.dummy import DummyRegressor
@@ -16,26 +16,21 @@ from sklearn.model_selection import (
     GridSearchCV,
     KFold,
     LeaveOneOut,
+    ParameterGrid,
     StratifiedKFold,
-    TimeSeriesSplit,
     cross_val_predict,
     cross_val_score,
 )
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
 
-import foldlab
 from foldlab.validation.metrics import METRICS
-from helpers import saved_blocks
+from helpers import audit, saved_blocks
 
 X, Y = make_classification(90, 6, flip_y=0.2, random_state=0)
 GRID = {"C": [0.1, 1, 10], "gamma": [0.01, 0.3]}
-
-
-def audit(*given, **options):
-    return foldlab.audit(*given, **{"jobs": 1, "progress": False} | options)
 
 
 def first_of_the_tied(results):
@@ -53,20 +48,44 @@ def rows(x, which):
     return x.iloc[which] if hasattr(x, "iloc") else x[which]
 
 
-def assert_equals_scikit_learn(found, model, grid, x, y, metric=None, prepare=None):
-    flat, scores = search(model, grid, found.outer_splits(), metric, prepare).fit(x, y), []
+def pooled_score(metric, model, x, y, splits):
+    """scikit-learn's score of all predictions together; for AUC, the mean of the folds'."""
+    if metric == "roc_auc":
+        return cross_val_score(model, x, y, cv=splits, scoring=metric).mean()
+    predictions = [
+        clone(model).fit(rows(x, training), y[training]).predict(rows(x, scored)) for training, scored in splits
+    ]
+    return score_of(metric, y[np.concatenate([scored for _, scored in splits])], np.concatenate(predictions))
+
+
+def score_of(metric, y, predictions):
+    scorer = get_scorer(metric)
+    return scorer._sign * scorer._score_func(y, predictions, **scorer._kwargs)
+
+
+def assert_equals_scikit_learn(found, model, grid, x, y, metric, prepare=None):
+    candidates = list(ParameterGrid(grid))
+    models = [make_pipeline(prepare or StandardScaler(), clone(model).set_params(**one)) for one in candidates]
+
+    def best(splits):
+        scores = np.array([pooled_score(metric, one, x, y, splits) for one in models])
+        return np.flatnonzero(scores >= scores.max() - 1e-12)[0], scores.max()
+
+    winner, flat = best(found.outer_splits())
+    aucs, predictions = [], []
     for fold, (training, scored) in enumerate(found.outer_splits()):
-        inner = [tuple(np.searchsorted(training, own) for own in split) for split in found.inner_splits(fold)]
-        fitted = search(model, grid, inner, metric, prepare).fit(rows(x, training), y[training])
-        assert {f"model__{name}": value for name, value in found.choices[fold].items()} == fitted.best_params_
-        scores.append(fitted.score(rows(x, scored), y[scored]))
-    assert found.flat == pytest.approx(flat.cv_results_["mean_test_score"][flat.best_index_])
-    assert found.nested == pytest.approx(np.mean(scores))
-    assert found.model.predict(x) == pytest.approx(flat.predict(x))
+        choice, _ = best(found.inner_splits(fold))
+        assert found.choices[fold] == candidates[choice]
+        predictions.append(clone(models[choice]).fit(rows(x, training), y[training]).predict(rows(x, scored)))
+        aucs.append(pooled_score(metric, models[choice], x, y, [(training, scored)]))
+    scored = np.concatenate([scored for _, scored in found.outer_splits()])
+    nested = np.mean(aucs) if metric == "roc_auc" else score_of(metric, y[scored], np.concatenate(predictions))
+    assert (found.flat, found.nested) == pytest.approx((flat, nested))
+    assert found.model.predict(x) == pytest.approx(models[winner].fit(x, y).predict(x))
 
 
 def test_scores_equal_cross_val_score_of_grid_search():
-    outer, inner = StratifiedKFold(4, shuffle=True, random_state=1), KFold(3, shuffle=True, random_state=2)
+    outer, inner = StratifiedKFold(5, shuffle=True, random_state=1), KFold(3, shuffle=True, random_state=2)  # even
     theirs = cross_val_score(search(SVC(), GRID, inner), X, Y, cv=outer)
     assert audit(SVC(), GRID, X, Y, folds=outer, inner_folds=inner).nested == pytest.approx(theirs.mean())
 
@@ -76,16 +95,20 @@ def test_scores_equal_cross_val_score_of_grid_search():
     [
         {},
         {"inner_folds": 3, "metric": "roc_auc"},
-        {"folds": 2, "repeats": 2, "metric": "balanced_accuracy"},
+        {"folds": 2, "metric": "balanced_accuracy"},
         {"groups": np.arange(90) // 9, "metric": "f1"},
+        {"folds": 4, "metric": "precision"},
+        {"folds": 7, "metric": "recall"},
         {"time": np.arange(90)[::-1] // 2, "gap": 1, "folds": 2},
     ],
 )
 def test_our_own_folds_give_scikit_learns_scores(options):
-    assert_equals_scikit_learn(audit(SVC(), GRID, X, Y, **options), SVC(), GRID, X, Y, options.get("metric"))
+    assert_equals_scikit_learn(
+        audit(SVC(), GRID, X, Y, **options), SVC(), GRID, X, Y, options.get("metric", "accuracy")
+    )
 
 
-@pytest.mark.parametrize("metric", [None, "neg_mean_squared_error"])
+@pytest.mark.parametrize("metric", ["r2", "neg_mean_squared_error"])
 def test_regression_equals_scikit_learn(metric):
     (x, y), grid = make_regression(70, 12, noise=60, random_state=0), {"alpha": [0.01, 1, 5], "l1_ratio": [0.5, 1]}
     assert_equals_scikit_learn(audit(ElasticNet(), grid, x, y, metric=metric), ElasticNet(), grid, x, y, metric)
@@ -98,7 +121,7 @@ def test_empty_cells_and_words_are_prepared_inside_each_fold():
     x.loc[0, "word"], y = "seen once", Y + (X[:, 0] > 0.8)
     numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
     prepare = make_column_transformer((numbers, list("abcdef")), (OneHotEncoder(handle_unknown="ignore"), ["word"]))
-    assert_equals_scikit_learn(audit(SVC(), GRID, x, y), SVC(), GRID, x, y, prepare=prepare)
+    assert_equals_scikit_learn(audit(SVC(), GRID, x, y), SVC(), GRID, x, y, "accuracy", prepare)
 
 
 class Counting(FunctionTransformer):
@@ -152,24 +175,100 @@ def test_default_folds_are_shuffled_and_stratified():
         assert np.ptp(scored[y[scored] == 0]) > 20
 
 
-def test_the_mean_of_folds_and_the_pooled_score_are_both_given():
+def test_a_small_fold_counts_by_its_rows():
     y, groups = np.arange(100) % 2, np.repeat([0, 1, 2], [50, 49, 1])
     x = np.r_[y[:-1], 0.1][:, None]
-    frame = audit(KNeighborsClassifier(1), {}, x, y, groups=groups, folds=3, scale=False).to_frame()
-    nested = frame.query("method == 'nested'").set_index("measure")["value"]
-    assert (nested["mean"], nested["pooled"]) == pytest.approx((2 / 3, 0.99))
+    assert audit(KNeighborsClassifier(1), {}, x, y, groups=groups, folds=3, scale=False).nested == pytest.approx(0.99)
+
+
+def test_r2_along_a_trend_is_pooled_and_lies_inside_its_interval():
+    rng = np.random.default_rng(0)
+    x = np.linspace(0, 10, 120)[:, None] + 0.3 * rng.normal(size=(120, 1))
+    y = 2 * x[:, 0] + rng.normal(size=120)
+    found = audit(Ridge(), {"alpha": [0.01, 0.1]}, x, y, time=np.arange(120))
+    assert_equals_scikit_learn(found, Ridge(), {"alpha": [0.01, 0.1]}, x, y, "r2")
+    assert 0.8 < found.interval[0] < found.nested < found.interval[1] < 1
 
 
 @pytest.mark.parametrize(
     ("metric", "method", "score"),
     [("balanced_accuracy", "predict", balanced_accuracy_score), ("auc", "decision_function", roc_auc_score)],
 )
-def test_leave_one_out_pools_its_predictions(metric, method, score):
+def test_the_users_leave_one_out_stays_as_it_is_and_pools(metric, method, score):
     x, y, grid = X[:24], np.r_[Y[:22], 1, 1], {"C": [0.1, 10]}
     theirs = [score(y, cross_val_predict(SVC(C=c), x, y, cv=LeaveOneOut(), method=method)) for c in grid["C"]]
-    found = audit(SVC(), grid, x, y, folds="loo", metric=metric, scale=False)
-    assert found.flat == pytest.approx(max(theirs))
-    assert any("pooled" in note and "folds" in note for note in found.notes)
+    assert audit(SVC(), grid, x, y, folds=LeaveOneOut(), metric=metric, scale=False).flat == pytest.approx(max(theirs))
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(40) // 2])
+def test_our_leave_one_out_keeps_the_class_counts(groups):
+    x, y = np.random.default_rng(0).normal(size=(40, 3)), np.arange(40) // 2 % 2
+    found = audit(SVC(), {"C": [0.01, 0.1]}, x, y, folds="loo", inner_folds=3, groups=groups)
+    counts = {tuple(np.bincount(y[training])) for training, _ in found.outer_splits()}
+    assert counts == {(19, 19) if groups is None else (18, 18)}
+    assert found.interval[0] < 0.5 < found.interval[1]
+
+
+class Rescaled(ClassifierMixin, BaseEstimator):
+    """Ranks by the first feature, on a scale that depends on the training rows."""
+
+    def __init__(self, power=1):
+        self.power = power
+
+    def fit(self, X, y):
+        self.classes_, self.offset_ = np.unique(y), (1000 * X[:, 1].sum()) ** self.power
+        return self
+
+    def decision_function(self, X):
+        return X[:, 0] + self.offset_
+
+
+def test_auc_never_ranks_one_fits_values_against_anothers():
+    x = np.column_stack([Y + np.random.default_rng(0).random(90) / 2, X[:, 0]])
+    found = audit(Rescaled(), {"power": [1, 2]}, x, Y, metric="auc", scale=False)
+    assert (found.flat, found.nested, found.corrected, found.interval[1]) == pytest.approx((1, 1, 1, 1))
+
+
+@pytest.mark.parametrize(
+    ("rare", "common", "named", "positive"),
+    [("cancer", "healthy", None, "cancer"), (0, 1, None, 1), (2, 1, None, 2), ("a", "b", "B", "b"), (0, 1, "0", 0)],
+)
+@pytest.mark.parametrize("metric", ["f1", "precision", "recall", "jaccard"])
+def test_the_positive_class(metric, rare, common, named, positive):
+    y = np.where(X[:, 0] + X[:, 1] / 2 + np.sin(np.arange(90)) > 1, rare, common)
+    found = audit(LogisticRegression(), {}, X, y, metric=metric, positive=named, scale=False)
+    predictions = cross_val_predict(LogisticRegression(), X, y, cv=found.outer_splits())
+    parts = [scored for _, scored in found.outer_splits()] if metric == "jaccard" else [slice(None)]
+    scores = [get_scorer(metric)._score_func(y[part], predictions[part], pos_label=positive) for part in parts]
+    assert found.nested == pytest.approx(np.mean(scores))
+    assert f"for the class {positive!r}" in found.sentence
+
+
+def test_repeats_of_uneven_groups_are_different_partitions():
+    groups = np.repeat(np.arange(12), np.arange(2, 14))
+    splits = audit(SVC(), {}, X, Y, groups=groups, repeats=10).outer_splits()
+    partitions = {frozenset(frozenset(scored) for _, scored in splits[start : start + 5]) for start in range(0, 50, 5)}
+    assert len(partitions) == 10
+    found = audit(SVC(), {}, X, Y, groups=np.arange(90) % 5, repeats=10)
+    assert (len(found.outer_splits()), found.notes) == (
+        5,
+        ["Using repeats = 1: no more different partitions were found."],
+    )
+
+
+def test_a_support_vector_regression_does_not_depend_on_the_targets_unit():
+    y = X[:, 0] + X[:, 1] / 2
+    scores = [audit(SVR(), {"C": [1, 10]}, X, unit * (y + 5)).nested for unit in (1e-4, 1, 1e6)]
+    assert scores == pytest.approx([scores[1]] * 3, abs=1e-3)
+    assert scores[1] > 0.7
+
+
+def test_a_first_window_with_one_class_predicts_it():
+    y = np.r_[np.zeros(15, int), Y[15:]]
+    found = audit(LogisticRegression(), {}, X, y, time=np.arange(90))
+    assert found.to_frame().query("method == 'fold-1' and measure == 'mean'")["value"].item() == pytest.approx(
+        np.mean(y[15:30] == 0)
+    )
 
 
 def test_the_correction_and_the_baseline_on_pure_noise():
@@ -181,7 +280,6 @@ def test_the_correction_and_the_baseline_on_pure_noise():
     assert np.mean([one.corrected for one in found]) == pytest.approx(0.5, abs=4 * 0.1 / 5)
     assert {one.baseline for one in found} == {0.5}
     assert all(one.interval[0] < one.nested < one.interval[1] for one in found)
-    assert any("tied vote" in note for note in found[0].notes)
 
 
 class FailsOnOneCandidate(ClassifierMixin, BaseEstimator):
@@ -219,7 +317,14 @@ RARE = np.array(["common"] * 86 + ["rare"] * 4)
         (SVC(), GRID, Y, {"time": np.arange(90), "gap": 40}, "gap = 40"),
         (SVC(), GRID, Y, {"groups": np.arange(90) % 5, "folds": KFold(5)}, "splits a group"),
         (SVC(), GRID, Y, {"time": np.arange(90), "inner_folds": KFold(3)}, "with a time column"),
-        (SVC(), GRID, Y, {"folds": TimeSeriesSplit(3)}, "inner_folds must say"),
+        (SVC(), GRID, Y, {"folds": [(range(60), range(50, 90))]}, "splits a row"),
+        (SVC(), GRID, Y, {"metric": ["accuracy", "f1"]}, "one name or one scorer"),
+        (SVC(), GRID, Y, {"metric": "f1", "positive": "yes"}, "unknown positive class 'yes'"),
+        (SVC(), GRID, Y, {"sample_weight": -np.ones(90)}, "at least 0"),
+        (SVC(), GRID, Y, {"keep": ["age"]}, "unknown column 'age'"),
+        (SVC(), GRID, None, {}, "needs a target"),
+        (KNeighborsClassifier(), {}, Y, {"sample_weight": np.ones(90)}, "takes no weights"),
+        (FailsOnOneCandidate(), {}, Y, {"metric": "auc"}, "neither probabilities nor decision values"),
         (SVC(), GRID, Y, {"folds": None}, "folds = None"),
         (make_pipeline(SVC()), {"svc": [KNeighborsClassifier(80)]}, Y, {}, "n_neighbors = 80"),
         (SVC(), GRID, Y, {"gap": 1}, "needs a time column"),
@@ -247,8 +352,8 @@ def test_bad_input_is_refused_before_any_fit(model, grid, y, options, message):
 @given(st.sampled_from([name for name in METRICS if name not in ("mse", "mae", "error")]), st.integers(0, 10**6))
 def test_weighted_metrics_equal_scikit_learns(name, seed):
     rng, metric = np.random.default_rng(seed), METRICS[name]
-    classes = 2 if metric.two_classes else 3
-    y, predictions, weights = np.arange(12.0) % classes, rng.integers(0, classes, (12, 2)), rng.integers(1, 4, (2, 12))
+    classes = 2 if metric.two_classes else rng.choice([3, 12])
+    y, predictions, weights = np.arange(24.0) % classes, rng.integers(0, classes, (24, 2)), rng.integers(1, 4, (2, 24))
     scorer = get_scorer(name)
     theirs = [
         [scorer._score_func(y, one, sample_weight=own, **scorer._kwargs) for one in predictions.T] for own in weights

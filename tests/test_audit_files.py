@@ -1,4 +1,7 @@
+import gzip
+import io
 import re
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -24,9 +27,18 @@ CLEAN = TABLE.to_csv(index=False)
 LINE = "audit data.csv --target diagnosis --model svc --grid C=1,10 --jobs 1 --out out"
 
 
-def read(text, **given):
-    Path("data.csv").write_bytes(text.encode())
-    return request_from_file({"file": "data.csv", "target": "diagnosis", "model": "svc"} | given, 0).settings[0].problem
+def setting_of(content, file="data.csv", **given):
+    Path(file).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return request_from_file({"file": file, "target": "diagnosis", "model": "svc"} | given, 0).settings[0]
+
+
+def read(content, **given):
+    return setting_of(content, **given).problem
+
+
+def assert_is_the_clean_table(found):
+    assert found.x.to_numpy().tolist() == TABLE.iloc[:, :3].to_numpy().tolist()
+    assert found.y.tolist() == TABLE["diagnosis"].tolist()
 
 
 @pytest.mark.parametrize(
@@ -46,13 +58,109 @@ def read(text, **given):
         TABLE.assign(
             cost=TABLE["cost"].map(lambda one: f"{one:,}".replace(",", "_").replace(".", ",").replace("_", "."))
         ).to_csv(index=False, sep=";", decimal=","),
+        TABLE.to_csv(index=False, sep=" "),
+        TABLE.to_csv(sep=" ", index_label=False),
+        ("Größe in €\n" + CLEAN).encode("cp1252"),
+        TABLE.to_csv(index=False, sep="\t").encode("utf-16"),
+        CLEAN[:300] + CLEAN[300:].replace("red", "\uff52\uff45\uff44").replace("blue", "blue."),
+        CLEAN + f"Total,{TABLE['cost'].sum()},,20\n",
+        CLEAN + f"{TABLE['Mean size'].sum():.2f},{TABLE['cost'].sum()},,20\n",
+        CLEAN + f"{TABLE['Mean size'].mean():.2f},{TABLE['cost'].mean():.1f},Average,0.5\n\nSource: a survey,,,\n",
+        "\n".join([*CLEAN.splitlines()[:21], CLEAN.splitlines()[0], *CLEAN.splitlines()[21:]]),
     ],
-    ids=range(12),
+    ids=range(21),
 )
 def test_a_file_as_people_save_it_gives_the_clean_table(text):
-    found = read(text)
-    assert found.x.to_numpy().tolist() == TABLE.iloc[:, :3].to_numpy().tolist()
-    assert found.y.tolist() == TABLE["diagnosis"].tolist()
+    assert_is_the_clean_table(read(text))
+
+
+def test_workbooks_and_compressed_files():
+    assert_is_the_clean_table(read(gzip.compress(CLEAN.encode()), file="data.csv.gz"))
+    content = io.BytesIO()
+    with pd.ExcelWriter(content) as workbook:
+        pd.DataFrame({"About": ["A survey"]}).to_excel(workbook, sheet_name="Read me")
+        TABLE.to_excel(workbook, sheet_name="Cases", index=False, startrow=2, startcol=1)
+    assert_is_the_clean_table(read(content.getvalue(), file="data.xlsx"))
+    for file in ("bad.xlsx", "bad.csv.gz"):
+        with pytest.raises(ValueError, match="cannot be read"):
+            read(CLEAN, file=file)
+
+
+def test_accents_mean_the_same_in_every_encoding():
+    text = CLEAN.replace("red", "rosé").replace("diagnosis", "größe")
+    for content in (text.encode("cp1252"), text.encode("utf-16"), unicodedata.normalize("NFD", text)):
+        assert set(read(content, target="Größe").x["colour"]) == {"rosé", "dark blue", "None"}
+
+
+def test_a_category_named_like_a_total_is_a_case():
+    assert len(read(TABLE.assign(colour=["total", "average", "partial", "none"] * 10).to_csv(index=False)).y) == 40
+
+
+def test_a_late_dash_among_decimal_commas():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(20_000, 60)).round(3)).add_prefix("x")
+    text = table.astype(object).assign(diagnosis=np.arange(20_000) % 2).to_csv(index=False, sep=";").replace(".", ",")
+    above, last = text.rstrip().rsplit("\n", 1)
+    table.iloc[-1, 0] = np.nan
+    np.testing.assert_allclose(read(f"{above}\n-;{last.partition(';')[2]}").x, table)
+
+
+WHOLE = np.arange(40) * 50 + 201
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "flag", "answer", "expected"),
+    [
+        (
+            [f"{one:,}".replace(",", ".") for one in WHOLE[::-1] ** 2 % 3001],
+            "\t",
+            "decimal",
+            ",",
+            WHOLE[::-1] ** 2 % 3001,
+        ),
+        (["239.554", *"123" * 13], ";", "decimal", ".", [239.554, *[1, 2, 3] * 13]),
+        (
+            [one / 8 if one % 2 else "Unknown" for one in range(40)],
+            ",",
+            "missing",
+            "unknown",
+            [one / 8 if one % 2 else np.nan for one in range(40)],
+        ),
+        ([*"012" * 3, "3+"] * 4, ",", "categorical", "a", [*"012" * 3, "3+"] * 4),
+        ([f"{one // 2} kg" for one in range(40)], ",", "categorical", "a", [f"{one // 2} kg" for one in range(40)]),
+    ],
+    ids=range(5),
+)
+def test_a_question_names_the_column_and_the_flag_that_answers_it(cells, separator, flag, answer, expected):
+    text = pd.DataFrame({"a": cells, "diagnosis": np.arange(40) // 3 % 2}).to_csv(index=False, sep=separator)
+    with pytest.raises(ValueError, match=f"column 'a'.* --{flag}"):
+        read(text)
+    np.testing.assert_array_equal(np.ravel(read(text, **{flag: answer}).x), expected)
+
+
+def test_a_missing_header_is_named_and_never_taken_from_the_data():
+    text = TABLE.assign(cost=[*TABLE["cost"][:20], 4, *TABLE["cost"][21:]]).astype(str).replace("4.0", "4")
+    with pytest.raises(ValueError, match="--no-header"):
+        read(text.to_csv(index=False, header=False), target="4")
+    assert_is_the_clean_table(
+        read(TABLE.to_csv(index=False, header=False, sep=";", decimal=","), target="4", no_header=True)
+    )
+    assert_is_the_clean_table(read(TABLE.set_axis(range(4), axis=1).to_csv(index=False), target="3"))
+
+
+def test_a_study_reads_its_table_with_the_same_flags(cli):
+    table = pd.concat([TABLE] * 2).assign(
+        cost=RNG.normal(size=80).round(2), diagnosis=["ill", "well", "well", "well"] * 20
+    )
+    table.drop(columns="Mean size").to_csv("clean.csv", index=False)
+    table.drop(columns="Mean size").reset_index(drop=True).to_csv("saved.csv", header=False, sep=";", decimal=",")
+    line = "risk-estimates --model ridge --metric recall --folds 2 --replicates 20 --jobs 1"
+    assert "scores the class 'ill'" in cli(f"{line} --data clean.csv --target diagnosis --out clean").replace("\n", " ")
+    cli(f"{line} --no-header --data saved.csv --target 4 --decimal , --out saved")
+    cli(f"{line} --data clean.csv --target diagnosis --positive well --out other")
+    clean, saved, other = (pd.read_csv(f"{one}/risk-estimates/summary.csv") for one in ("clean", "saved", "other"))
+    assert saved["value"].equals(clean["value"])
+    baselines = [one.query("method == 'baseline'")["value"].item() for one in (clean, other)]
+    assert baselines == [0, 1]
 
 
 @pytest.mark.parametrize("names", [{0: 1, 1: 2}, {0: "well", 1: "ill"}, {0: "=1+1", 1: "<b>"}, {0: False, 1: True}])
@@ -82,13 +190,30 @@ def test_every_model_runs_from_the_command_line(cli, flags):
     assert "Parameters to use" in printed
 
 
-def test_likely_leaks_and_missing_targets_are_pointed_out():
+def test_what_was_left_out_or_kept_together_stands_above_the_score(cli):
     table = pd.concat([TABLE, TABLE[:3]], ignore_index=True).astype({"diagnosis": "Int64"})
     table.loc[[5, 6], "diagnosis"] = None
-    notes = " ".join(read(table.assign(code=[f"P{row}" for row in range(43)]).to_csv()).notes)
-    for expected in ("2 rows have no target", "'column 1' looks like", "'code' looks like", "3 rows are duplicates"):
-        assert expected in notes
-    assert read(CLEAN).notes == ["Treated as unordered categories, with their number: 'colour' (3)."]
+    table.assign(code=[f"P{row}" for row in range(43)]).to_csv("data.csv")
+    printed = cli(LINE)
+    cli("export out --out kit")
+    files = ["out/audit/README.md", "kit/index.html", *map("kit/tables/audit_audit.{}".format, ("tex", "md", "csv"))]
+    for text in (printed, *(Path(file).read_text(encoding="utf-8") for file in files)):
+        above = text.partition("estimated at")[0]
+        assert above.count("Left out as an id") == 2
+        assert "2 of the 43 rows" in above
+        assert "3 rows are copies" in above
+    assert printed.startswith("Left out as an id: the column 'column 1'.")
+    assert "Left out as an id" in Path("out/audit/audit.svg").read_text(encoding="utf-8")
+
+
+def test_a_clean_table_leads_with_the_sentence(cli):
+    Path("data.csv").write_text(CLEAN)
+    sentence = " ".join(cli(LINE).split("\n\n")[0].split())
+    nested = pd.read_csv("out/audit/summary.csv").query("method == 'nested'").set_index("measure")["value"]
+    assert sentence == (
+        "The accuracy of SVC on new rows is estimated at {mean:.2f} (95% interval {low:.2f} to {high:.2f}) by nested "
+        "cross-validation of 40 rows in 5 stratified folds, with 4 inner folds to choose among 2 candidates."
+    ).format(**nested)
 
 
 def test_users_text_stays_text(cli):
@@ -117,7 +242,7 @@ def test_users_text_stays_text(cli):
         ("a,diagnosis\n" + "50%,0\n20%,1\n" * 9 + "0.5,1\n", "line 20 has '0.5'"),
         ("", "no table"),
         ("a,diagnosis\n", "no row"),
-        (CLEAN.encode("utf-16"), "UTF-8"),
+        (b"\xd0\xcf\x11\xe0\0\0", "not text"),
     ],
     ids=range(11),
 )
@@ -148,7 +273,7 @@ def test_dates_with_two_readings_are_refused():
 def test_months_are_ordered_by_year_first(form):
     steps = [{"count": i, "month": i % 12 + 1, "year": 2019 + i // 12, "short": 19 + i // 12} for i in range(40)]
     found = read(TABLE.assign(when=[form.format(**step) for step in steps]).to_csv(index=False), time="when", folds="3")
-    assert [rows.tolist() for rows in found.nesting.rows(0)] == [list(range(10)), list(range(10, 20))]
+    assert [rows.tolist() for rows in found.loops.nesting.rows(0)] == [list(range(10)), list(range(10, 20))]
 
 
 def test_case_that_is_meant_is_kept():

@@ -188,7 +188,7 @@ def test_a_users_text_stays_text(cli):
     html = Path("kit/index.html").read_text(encoding="utf-8")
     assert "&#39;&lt;b&gt;&#39;" in html
     assert "<i>.csv" not in html
-    tex = Path("kit/tables/audit_parameters-to-use.tex").read_text(encoding="utf-8")
+    tex = Path("kit/tables/audit_audit.tex").read_text(encoding="utf-8")
     assert r"50\%\_a" in tex
     assert compile_latex(document(tex + latex.table(Table("", ["[a]"], [["*#$&~^{"], ["[1]"]]))))[0] == 0
 

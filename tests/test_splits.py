@@ -41,7 +41,7 @@ def test_a_share_rounds_half_up_as_it_was_typed():
 
 def test_inner_folds_never_touch_their_outer_fold():
     nesting, inner = Nesting(7), {3: [0, 1, 0], 4: [1, 1, 0, 0]}
-    nesting.add(splits.plain_folds(7, 2), lambda training: [each_fold(np.array(inner[training.size]))])
+    nesting.add(each_fold(splits.plain_folds(7, 2)), lambda training: [each_fold(np.array(inner[training.size]))])
     labels = [fits.fold_labels(7).tolist() for fits in nesting.plan]
     assert labels == [[0, 0, 0, 0, 1, 1, 1], [-2, -2, -2, -2, 0, 1, 0], [1, 1, 0, 0, -2, -2, -2]]
 
@@ -49,7 +49,7 @@ def test_inner_folds_never_touch_their_outer_fold():
 @given(st.integers(3, 7), st.integers(7, 30))
 def test_pairs_of_folds_give_each_inner_loop_the_other_folds(folds, n):
     nesting, labels = Nesting(n), np.random.default_rng(0).permutation(np.arange(n) % folds)
-    nesting.add(labels)
+    nesting.add_by_pairs(labels)
     assert nesting.fit_count == folds * (folds + 1) // 2
     for outer, inner in enumerate(nesting.inner):
         for other, fold in zip(

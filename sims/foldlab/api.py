@@ -5,11 +5,10 @@ import shutil
 import tempfile
 import warnings
 import weakref
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
-
-import numpy as np
 
 from foldlab.auditing.result import AuditResult
 from foldlab.engine.plan import Effort, Options, Request, plan
@@ -65,15 +64,20 @@ def audit(
     estimator: Any,
     grid: Any,
     X: Any,
-    y: Any,
+    y: Any = None,
     *,
     folds: Any = 5,
     inner_folds: Any = None,
     repeats: int = 1,
-    metric: str | None = None,
+    metric: Any = None,
+    positive: Any = None,
     groups: Any = None,
     time: Any = None,
     gap: int = 0,
+    drop: Any = (),
+    keep: Any = (),
+    sample_weight: Any = None,
+    params: Mapping[str, Any] | None = None,
     scale: bool = True,
     seed: int = 0,
     jobs: int | None = None,
@@ -81,48 +85,44 @@ def audit(
     blocks: str | os.PathLike[str] | None = None,
     progress: bool = True,
 ) -> AuditResult:
-    """Compare flat with nested cross-validation of a grid search on your own data, and refit the winner.
+    """Estimate a grid search's score on new data by nested cross-validation, and refit the winner.
 
     Args:
-        estimator: Any scikit-learn classifier or regressor. Imputing, encoding and scaling are put before
-            it, inside each training fold, unless it is a `Pipeline`.
+        estimator: Any scikit-learn estimator. Imputing, encoding and scaling are put before it, inside each
+            training fold, unless it holds a `Pipeline` or they would spoil it.
         grid: Values by parameter, or a list of such, as for `GridSearchCV`.
-        X: An array or a DataFrame, which may have empty cells and text columns.
+        X: An array, a sparse matrix, a list of texts, or a DataFrame, which may have empty cells and words.
         y: Classes or numbers. Rows without one are left out and counted.
-        folds: A number of shuffled folds, stratified for classes; "loo"; or a scikit-learn splitter.
+        folds: A number of shuffled folds, stratified for classes; "loo"; a scikit-learn splitter; or a list of splits.
         inner_folds: A number or a splitter; by default the other outer folds.
         repeats: Partitions to average over.
-        metric: By default accuracy for classes and r2 for numbers.
+        metric: A name or a scikit-learn scorer. By default accuracy for classes and r2 for numbers.
+        positive: The class that f1, precision and recall score. By default 1 of 0 and 1, and otherwise the rarer.
         groups: A value for each row. Rows that share one stay together in both loops.
         time: A number or date for each row. Both loops then train only on the past.
         gap: Distinct times to skip between training and scoring.
-        scale: Whether to standardise numeric columns.
+        drop: Columns to leave out.
+        keep: Columns to use as features, though they look like ids or groups.
+        sample_weight: A weight for each row, in the fits and in the scores.
+        params: Further arguments of the estimator's `fit`.
+        scale: Whether to standardise numeric columns, and the target of a model that needs it.
         seed, jobs, cluster, blocks, progress: As for `run`.
 
     Raises:
         ValueError: On bad input, before any fit.
         RuntimeError: If a fit fails; the message names the candidate.
     """
-    import pandas as pd
-
-    from foldlab.auditing.setup import audit_request
+    from foldlab.auditing.rows import labelled_rows
+    from foldlab.auditing.setup import Choices, audit_request
 
     options = Options.parse({"seed": seed, "jobs": jobs, "cluster": cluster})
-    splitting = {
-        "folds": folds,
-        "inner_folds": inner_folds,
-        "repeats": repeats,
-        "groups": groups,
-        "time": time,
-        "gap": gap,
-    }
-    request = audit_request(estimator, grid, X, y, metric=metric, scale=scale, seed=options.seed, **splitting)
+    rows = labelled_rows(X, y, groups, time, sample_weight)
+    choices = Choices(folds, inner_folds, repeats, gap, metric, positive, drop, keep, scale, options.seed, params or {})
+    request = audit_request(estimator, grid, rows, choices)
     found = _carry_out(AuditResult, request, options, blocks, progress)
-    problem = found.problem
-    winner = problem.candidates.whole(found.best_params)
-    # Fitting on the caller's own frame lets the model take its column names later.
-    rows = X[np.asarray(pd.notna(y))] if hasattr(X, "iloc") else problem.x
-    return replace(found, model=winner.fit(rows, problem.y))
+    for adjustment in found.adjustments:  # the caller may look at nothing but the score
+        warnings.warn(adjustment, stacklevel=2)
+    return replace(found, model=found.problem.refit(found.winner, rows.x))
 
 
 def _carry_out(

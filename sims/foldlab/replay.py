@@ -50,8 +50,8 @@ def _replay_neighbours(rng: np.random.Generator) -> dict[str, Estimate]:
         y = rng.integers(0, 2, setting.n).astype(np.int32)
         flat_folds, outer = (_deal(rng, setting.n, setting.fold_count()) for _ in range(2))
         nested_loops, flat_loop = Nesting(setting.n), Nesting(setting.n)
-        nested_loops.add(outer, lambda training: [each_fold(_deal(rng, training.size, setting.inner_folds))])
-        flat_loop.add(flat_folds)
+        nested_loops.add(each_fold(outer), lambda training: [each_fold(_deal(rng, training.size, setting.inner_folds))])
+        flat_loop.add_by_pairs(flat_folds)
         # The script gives flat its own folds, so each dataset is scored twice.
         for scores, method, nesting in ((flat, "flat", flat_loop), (nested, "nested", nested_loops)):
             scores.append(

@@ -11,6 +11,7 @@ from foldlab.errors import InputError, flag, unknown
 from foldlab.models.registry import MODELS
 from foldlab.parameters import Parameters, show
 from foldlab.studies import STUDIES
+from foldlab.studies.bases.sampling import SamplingStudy
 from foldlab.validation.metrics import METRICS
 
 COMMANDS = {
@@ -19,6 +20,14 @@ COMMANDS = {
     "audit": "compare flat with nested cross-validation on your own table",
     "export": "make a course kit from a finished run: a page, figures, tables and numbers to cite",
 }
+AUDIT_READING = {
+    "keep": "COLUMNS",
+    "categorical": "COLUMNS",
+    "missing": "WORDS",
+    "decimal": "MARK",
+    "positive": "LABEL",
+}
+SWITCHES = ("--quick", "--help", "--version", "--no-scale", "--no-header")  # the flags that take no value
 DESCRIPTION = """\
 Without a command: the reference run, which writes every study's numbers, tables and
 figures and the claims ledger to results/. Any other run goes to a folder under runs/.
@@ -105,7 +114,7 @@ def _split_command(arguments: Sequence[str]) -> tuple[str, list[str]]:
     """The command is the first word that is neither a flag nor a flag's value."""
     for place, word in enumerate(arguments):
         before = arguments[place - 1] if place else "--quick"
-        is_value = before.startswith("--") and "=" not in before and before not in ("--quick", "--help", "--version")
+        is_value = before.startswith("--") and "=" not in before and before not in SWITCHES
         if not word.startswith("-") and not is_value:
             if word not in STUDIES and word not in COMMANDS:
                 raise unknown("study or command", word, [*STUDIES, *COMMANDS])
@@ -151,6 +160,9 @@ def _study_parser(study: type[foldlab.Study]) -> Parser:
     group = parser.add_argument_group("parameters (one value, or a list such as 20,40,100)")
     for name in study.model_fields:
         meaning, allowed, default = parameter_help(study, name)
+        if flag(name) in SWITCHES:
+            parser.option(name, meaning, group, action="store_true")
+            continue
         text = f"{meaning}{': ' * bool(allowed)}{allowed} (default {default})"
         parser.option(name, text, group, metavar="V", action="append" if name == "grid" else Once)
     return parser
@@ -159,7 +171,7 @@ def _study_parser(study: type[foldlab.Study]) -> Parser:
 def _audit_parser() -> Parser:
     parser = Parser("audit", COMMANDS["audit"])
     parser.usage = "foldlab audit FILE --target COLUMN --model NAME [--grid NAME=VALUES ...] [options]"
-    parser.add_argument("file", metavar="FILE", help="a CSV file in UTF-8, with a header")
+    parser.add_argument("file", metavar="FILE", help="a table: .csv, .tsv, .txt, .gz or .xlsx")
     parser.option("target", "the column to predict", metavar="COLUMN", required=True)
     parser.option(
         "model", f"one of {', '.join(MODELS)}; NAME:PARAMETER=VALUE fixes a parameter", metavar="NAME", required=True
@@ -168,11 +180,16 @@ def _audit_parser() -> Parser:
     parser.option("folds", "outer folds, or loo for leave-one-out (default 5)", metavar="K")
     parser.option("inner_folds", "inner folds (default: the other outer folds)", metavar="K")
     parser.option("repeats", "partitions to average over (default 1)", metavar="R")
-    parser.option("metric", f"one of {', '.join(METRICS)} (default accuracy or r2)", metavar="NAME")
+    parser.option(
+        "metric", f"{', '.join(METRICS)}, or a scorer of scikit-learn's (default accuracy or r2)", metavar="NAME"
+    )
     parser.option("group", "keep the rows that share this column's value together", metavar="COLUMN")
     parser.option("time", "train only on rows that are earlier in this column", metavar="COLUMN")
     parser.option("gap", "distinct times to skip between training and scoring (default 0)", metavar="N")
     parser.option("drop", "columns to leave out, with commas between", metavar="COLUMNS")
+    for name, kind in AUDIT_READING.items():
+        parser.option(name, SamplingStudy.model_fields[name].description or "", metavar=kind)
+    parser.option("no_header", SamplingStudy.model_fields["no_header"].description or "", action="store_true")
     parser.option("no_scale", "do not standardise the numeric columns", action="store_true")
     parser.options_from(Options)
     return parser

@@ -13,13 +13,14 @@ from foldlab.engine.reference import quick_request, reference_requests
 from foldlab.engine.settings_file import read_config
 from foldlab.errors import InputError, flag, refusal
 from foldlab.studies import STUDIES
+from foldlab.studies.bases.sampling import READING
 from foldlab_analysis.output.folder import KIT_PAGE, check_writable
 
 RESULTS, RUNS, BLOCKS = Path("results"), Path("runs"), ".blocks"
 FORMATS = ("svg", "pdf", "png")
 SCRIPT_STUDIES = ("test-error-bar", "empty-fold", "learning-curves")  # the exact part of the note's script
 UNRECORDED = ("jobs", "cluster", "out")  # they change no result
-UNSWEPT = ("data", "target", "drop", "grid")  # their commas make no list
+UNSWEPT = ("data", "grid", *READING)  # their commas make no list
 PROGRAM = "foldlab"
 MAX_NAME = 80
 

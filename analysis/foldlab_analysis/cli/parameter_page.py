@@ -7,7 +7,7 @@ from foldlab_analysis.cli.arguments import parameter_help
 from foldlab_analysis.output.tables import Table
 
 INTRODUCTION = (
-    "Each takes one value or a list, except `--data`, `--target`, `--drop` and `--grid`. "
+    "Each takes one value or a list, except `--grid`, `--data` and the flags that say how to read that table. "
     "[Models and data](models.md) explains the models, populations and metrics. This page is generated from the code."
 )
 

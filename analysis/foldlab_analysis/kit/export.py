@@ -47,7 +47,7 @@ def kit_files(run: SavedRun, cache: Path, jobs: int | None) -> dict[str, bytes]:
         "figures/captions.csv": csv_text(["figure", "title", "caption", "alt"], captions),
     }
     for name, table in _named_tables(run).items():
-        forms = {"tex": latex.table(table), "md": table.markdown() + "\n", "csv": csv_text(table.header, table.rows)}
+        forms = {"tex": latex.table(table), "md": table.markdown() + "\n", "csv": table.csv()}
         texts |= {f"tables/{_stem(name)}.{suffix}": text for suffix, text in forms.items()}
     return files | {path: text.encode() for path, text in texts.items()}
 

@@ -10,6 +10,7 @@ SPECIAL = {
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", '"': "''", "`": "{`}"},
     **{"±": r"\ensuremath{\pm}", "×": r"\ensuremath{\times}", "−": r"\ensuremath{-}", "–": "--"},
+    **{"²": r"\textsuperscript{2}", "…": r"\ldots{}"},
 }
 LONG_CELL, MANY_ROWS = 60, 40
 
@@ -39,4 +40,5 @@ def table(source: Table) -> str:
         body = [rf"\small\sbox0{{\begin{{tabular}}{{{'l' * len(lengths)}}}", *top, *rows, r"\bottomrule\end{tabular}}"]
         body.append(r"\noindent\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi")
     notes = [rf"\par\smallskip\noindent\footnotesize {escape(note)}" for note in source.note.splitlines()]
-    return "\n".join([r"\par{\sloppy\setlength\tabcolsep{4pt}", *body, *notes, r"\par}", ""])
+    lead = [rf"\noindent {escape(paragraph)}\par\smallskip" for paragraph in source.lead]
+    return "\n".join([r"\par{\sloppy\setlength\tabcolsep{4pt}", *lead, *body, *notes, r"\par}", ""])

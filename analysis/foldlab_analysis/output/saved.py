@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from foldlab import Result, Study
-from foldlab.auditing.study import Audit
+from foldlab.auditing.study import Account, Audit
 from foldlab.engine.plan import Effort, Request, grid_of
 from foldlab.engine.settings_file import renamed_since_format_1
 from foldlab.engine.store import Store
@@ -46,10 +46,24 @@ def _result(name: str, manifest: dict[str, Any], files: dict[str, bytes], folder
             estimate = Estimate(float(row["value"]), float(row["mcse"]), int(row["replicates"]))
             summary.setdefault(row["method"], {})[row["measure"]] = estimate
         setting = study.parse(renamed_since_format_1(name, data.pop("setting")))
+        if study is Audit and "protocol" not in data:
+            data = _account_of_format_1(dict(setting), summary, data)
         findings[setting] = Finding(setting, summary, data, 0)
     described = zip(manifest["parameters"][name], origin["requests"], strict=True)
     requests = [_request(study, asked, details, list(findings)) for asked, details in described]
     return Result(requests, origin["seed"], findings, folder, Store(folder, study, origin["seed"]))
+
+
+def _account_of_format_1(setting: dict[str, Any], summary: Summary, data: dict[str, Any]) -> dict[str, Any]:
+    """Such an audit left nothing out, and its interval had another method, which the reader must be told."""
+    warning = (
+        "This run is from an earlier foldlab. Its score is the mean of the folds' scores, and its interval, which lies "
+        f"around the pooled score of {summary['nested']['pooled'].value:.4g}, is too narrow. Run the audit again."
+    )
+    protocol = f"nested cross-validation of {data['rows']:,} rows (folds = {setting['folds']})"
+    score = f"{setting['metric']} of {setting['model']}"
+    grid: list[dict[str, float | str]] = [{"candidate": label} for label in data["candidates"]]
+    return Account(score, protocol, [*data["notes"], warning], [], data["candidates"], grid, data["rows"])._asdict()
 
 
 def _request(study: type[Study], asked: dict[str, Any], details: dict[str, Any], saved: list[Study]) -> Request:

@@ -16,20 +16,26 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""  # each line is a paragraph
+    lead: Sequence[str] = ()  # paragraphs that stand above the table wherever it is shown
 
     def text(self) -> str:
         header, *rows = _aligned([self.header, *self.rows])
         lines = ["  ".join(cells).rstrip() for cells in (header, ["-" * len(cell) for cell in header], *rows)]
-        return "\n".join(
-            [self.title, "", *lines, *(f"\n{textwrap.fill(one, NOTE_WIDTH)}" for one in self.note.splitlines())]
+        above, below = (
+            [textwrap.fill(one, NOTE_WIDTH, break_on_hyphens=False) for one in part]
+            for part in (self.lead, self.note.splitlines())
         )
+        return "\n\n".join([*above, self.title, "\n".join(lines), *below])
 
     def markdown(self) -> str:
         header, *rows = ([escape(cell) for cell in row] for row in (self.header, *self.rows))
         lines = [f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows)]
-        return "\n".join(
-            [f"**{escape(self.title)}**", "", *lines, *(f"\n{escape(one)}" for one in self.note.splitlines())]
-        )
+        above, below = map(escape, self.lead), map(escape, self.note.splitlines())
+        return "\n\n".join([*above, f"**{escape(self.title)}**", "\n".join(lines), *below])
+
+    def csv(self) -> str:
+        above = [[paragraph, *[""] * (len(self.header) - 1)] for paragraph in self.lead]
+        return csv_text(self.header, [*above, *self.rows])
 
 
 def escape(text: str) -> str:

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable
 
+from foldlab.auditing.result import lead
 from foldlab.findings import Finding
 from foldlab.measures import Estimate, exact
-from foldlab_analysis.output.rounding import rounded, short
+from foldlab_analysis.output.rounding import rounded
 from foldlab_analysis.views.breast_cancer import METHODS as BREAST_METHODS
 from foldlab_analysis.views.words import words_for
 
@@ -169,8 +170,7 @@ def _feature_selection(found: Finding) -> str:
 
 
 def _audit(found: Finding) -> str:
-    flat, nested, baseline = (short(found.summary[method]["mean"]) for method in ("flat", "nested", "baseline"))
-    return f"The nested score is {nested}, against a flat score of {flat} and a baseline of {baseline}."
+    return " ".join(lead(found))
 
 
 SENTENCES: dict[str, Callable[[Finding], str]] = {

@@ -1,4 +1,4 @@
-"""Turning a column of text into numbers or words, or saying why that is ambiguous."""
+"""Turning a column of text into numbers or words, or asking which it is."""
 
 import re
 from collections.abc import Iterable
@@ -8,20 +8,22 @@ import pandas as pd
 from foldlab.errors import InputError
 
 MISSING = ["", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "#N/A", "?"]  # "None" can be a label
-MISSING_NUMBER = r"none|-+|–|\.|missing"
+MISSING_NUMBER = r"none|-+|–|—|\.|missing"
 DECORATION = r"\s*[%$€£]\s*|(?<=\d)[\s'\u2019](?=\d{3}(?!\d))"  # around a number, or between its thousands
-MOSTLY = 0.8
 NUMBER = {
     point: re.compile(
         rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:\{other}\d{{3}})+|\d+)(?:\{point}\d*)?|\{point}\d+)(?:[eE][-+]?\d+)?", re.ASCII
     )
     for point, other in (".,", ",.")
 }
+NEARLY_A_NUMBER = r"[<>≤≥~]?=? ?[-+]?\d[\d.,]* ?\D{0,8}"  # such as <0.1 or 12 kg
+MOSTLY = 0.8
+FEW_NUMBERS, FEW_WORDS = 5, 10  # different ones
 SHORT_WORDS = {"no", "ok", "y", "n", "m", "f"}  # other short words may be codes, such as the genotypes AA, Aa and aa
 
 
 def decimal_marks(cells: Iterable[str], separator: str) -> str:
-    """The mark that these cells show without doubt. If they show none, those that are possible."""
+    """The mark that these cells show without doubt. If they show none, both, with the likelier first."""
     marks: set[str] = set()
     for cell in cells:
         fitting = [point for point, pattern in NUMBER.items() if pattern.fullmatch(cell.strip())]
@@ -30,37 +32,70 @@ def decimal_marks(cells: Iterable[str], separator: str) -> str:
 
 
 def clean(column: pd.Series, marks: str) -> pd.Series:
-    """Numbers if the column holds numbers, and otherwise its words. `marks` begins with the likelier decimal mark."""
+    """Numbers if the column holds numbers, and otherwise its words."""
     if pd.api.types.is_numeric_dtype(column):
         return column
     words = as_words(column)
     filled = words[~words.str.fullmatch(MISSING_NUMBER, case=False, na=True)]
-    bare = filled.astype(object).str.replace(DECORATION, "", regex=True).str.replace("−", "-")
-    bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
-    fits = {point: bare.map(lambda cell, rule=rule: bool(rule.fullmatch(cell))) for point, rule in NUMBER.items()}
-    if bare.empty or (fits["."] | fits[","]).mean() < MOSTLY:
+    numbers = _numbers_by_mark(filled)
+    is_number = numbers["."].notna() | numbers[","].notna()
+    if filled.empty or _holds_words(filled, is_number):
         return words
-    best, per_cent = max(fits, key=lambda point: (fits[point].sum(), point == marks[0])), filled.str.contains("%")
-    if (odd := ~fits[best] | (per_cent != (per_cent.mean() > 0.5))).any():
-        raise _bad_cell(words, odd, "which is not a number like the others; correct or empty it, or use --drop")
-    unsure = bare.str.contains("[.,]" if marks[0] == "," else ",")
-    if len(marks) > 1 and all(own.all() for own in fits.values()) and unsure.any():
-        advice = "save the numbers without thousands separators, with commas between the cells"
-        raise _bad_cell(words, unsure, f"whose mark could be a decimal mark or separate thousands; {advice}")
-    plain = bare.str.replace("," if best == "." else ".", "").str.replace(",", ".")
-    return plain.astype(float).reindex(column.index)
+    mark = max(numbers, key=lambda point: (numbers[point].count(), point == marks[0]))
+    per_cent = filled.str.contains("%")
+    if (odd := numbers[mark].isna() | (per_cent != (per_cent.mean() > 0.5))).any():
+        advice = "If it means no value, name it with --missing; if the column holds categories, give --categorical"
+        raise _bad_cell(words, odd, f"which is not a number like the others. {advice} {column.name!r}.")
+    differs = numbers["."] != numbers[","]
+    # Points throughout are decimal points, unless the cells are split as where a comma is the decimal mark.
+    is_plain = marks[0] == "." and differs.all() and not filled.str.contains(",").any()
+    if len(marks) > 1 and all(one.notna().all() for one in numbers.values()) and differs.any() and not is_plain:
+        advice = "Give the decimal mark, as --decimal . or --decimal , (a point or a comma)."
+        raise _bad_cell(words, differs, f"whose mark could be a decimal mark or separate thousands. {advice}")
+    return numbers[mark].reindex(column.index)
+
+
+def loose_numbers(column: pd.Series, marks: str) -> pd.Series:
+    """The cells that are numbers, without any question about the others."""
+    if pd.api.types.is_numeric_dtype(column):
+        return column.astype(float)
+    return _numbers_by_mark(column.dropna().astype(str))[marks[0]].reindex(column.index)
 
 
 def as_words(column: pd.Series) -> pd.Series:
-    """Words that differ only in spacing or case take the first spelling, unless their case looks meant."""
-    words = column.dropna().astype(str).str.replace(r"\s+", " ", regex=True).str.strip()
-    words = words[~words.isin(MISSING)]
-    first = words.groupby(words.str.casefold()).transform("first")
-    variants = {*words[words != first], *first[words != first]}
+    """Words that differ only in spacing, a last full stop or case take the first spelling, unless case looks meant."""
+    words = column.dropna().astype(str)
+    spellings = pd.Series(words.unique(), words.unique(), dtype=object)
+    tidy = spellings.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True).str.strip()
+    tidy = tidy[~tidy.isin(MISSING)]
+    tidy = tidy.groupby(tidy.str.replace(r"(?<=[^\W\d])\.$", "", regex=True)).transform("first")
+    first = tidy.groupby(tidy.str.replace(r"(?<=[^\W\d])\.$", "", regex=True).str.casefold()).transform("first")
+    variants = {*tidy[tidy != first], *first[tidy != first]}
     meant = any((len(one) < 3 and one.lower() not in SHORT_WORDS) or re.search("[a-z][A-Z]", one) for one in variants)
-    return (words if meant else first).reindex(column.index)
+    return words.map(tidy if meant else first).reindex(column.index).astype(object)
+
+
+def _numbers_by_mark(cells: pd.Series) -> dict[str, pd.Series]:
+    """The cells as numbers under each decimal mark, or NaN."""
+    bare = pd.Series(cells.unique(), cells.unique(), dtype=object).str.strip()
+    bare = bare.str.replace(DECORATION, "", regex=True).str.replace("−", "-")
+    bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    numbers = {}
+    for point, other in (".,", ",."):
+        fitting = bare[bare.str.fullmatch(NUMBER[point]).astype(bool)]
+        numbers[point] = cells.map(fitting.str.replace(other, "").str.replace(",", ".").astype(float)).astype(float)
+    return numbers
+
+
+def _holds_words(filled: pd.Series, is_number: pd.Series) -> bool:
+    """Categories and codes do. Measurements with a marker for no value or with units do not."""
+    if is_number.mean() >= MOSTLY:
+        return False
+    if filled[is_number].nunique() > FEW_NUMBERS and filled[~is_number].nunique() <= FEW_WORDS:
+        return False
+    return bool(filled.nunique() <= FEW_WORDS or filled.str.fullmatch(NEARLY_A_NUMBER).mean() < MOSTLY)
 
 
 def _bad_cell(words: pd.Series, bad: pd.Series, fault: str) -> InputError:
     line = bad.idxmax()
-    return InputError(f"in the column {words.name!r}, line {line} has {words[line]!r}, {fault}.")
+    return InputError(f"in the column {words.name!r}, line {line} has {words[line]!r}, {fault}")

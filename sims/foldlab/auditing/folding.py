@@ -1,111 +1,113 @@
-"""The folds of an audit, in both loops, and the checks that they can exist."""
+"""The two loops of an audit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from foldlab.arrays import Indices, Ints
+from foldlab.auditing.features import row_count
+from foldlab.auditing.splitting import Splitter
 from foldlab.errors import refusal
-from foldlab.validation import splits
 from foldlab.validation.fits import Fits, each_fold
 from foldlab.validation.nesting import Nesting
 
 MAX_FITS = 200_000  # for each candidate
-MAX_LABELS = 50_000_000
+MAX_LISTED_ROWS = 50_000_000
+INNER_FOLDS = 4
+TRIES = 20  # for each partition that differs from the others
 
 
 @dataclass(frozen=True)
-class Splitter:
-    """Splits any subset of the rows by the same rule."""
+class Loops:
+    nesting: Nesting
+    repeats: int  # the outer folds are so many partitions, one after another
+    units: Ints | None  # the rows that belong together
+    in_time: bool
 
-    rng: np.random.Generator
-    y: Any
-    stratify: bool
-    groups: Ints | None
-    times: Ints | None
-    gap: int
+    def by_repeat(self) -> list[list[int]]:
+        """The outer folds of each partition."""
+        return np.reshape(self.nesting.outer, (self.repeats, -1)).tolist()
 
-    def split(self, rows: Indices, folds: Any, parameter: str) -> list[Ints]:
-        """Labellings of these rows. `folds` is a number or a scikit-learn splitter."""
-        if hasattr(folds, "split"):
-            return self._by_splitter(rows, folds, parameter)
-        where = "the data have" if parameter == "folds" else "an outer training set has"
-        if self.times is not None:
-            return self._by_time(self.times[rows], folds, parameter, where)
-        # Numbering the classes as they first appear makes the folds independent of their names.
-        names, first, classes, sizes = np.unique(
-            self.y[rows] if self.stratify else np.zeros(rows.size),
-            return_index=True,
-            return_inverse=True,
-            return_counts=True,
-        )
-        strata = np.argsort(np.argsort(first))[classes].astype(np.int32)
-        if self.groups is not None:
-            distinct, groups = np.unique(self.groups[rows], return_inverse=True)
-            _check_enough(parameter, folds, distinct.size, f"{where} {distinct.size} groups")
-            return [splits.group_folds(self.rng.permutation(distinct.size)[groups].astype(np.int32), folds, strata)]
-        of_class = f" of the class {names[sizes.argmin()].item() if names.dtype != object else names[sizes.argmin()]!r}"
-        _check_enough(parameter, folds, sizes.min(), f"{where} {sizes.min()} rows{of_class if self.stratify else ''}")
-        order, labels = self.rng.permutation(rows.size), np.empty(rows.size, np.int32)
-        labels[order] = splits.stratified_folds(strata[order], folds)
-        return [labels]
+    @cached_property
+    def sizes(self) -> Indices:
+        """By outer fold, its numbers of training and of scored rows."""
+        return np.array([[rows.size for rows in self.nesting.split(fold)] for fold in self.nesting.outer])
 
-    def _by_time(self, times: Ints, folds: int, parameter: str, where: str) -> list[Ints]:
-        """Rows with one time stay together."""
-        distinct, steps = np.unique(times, return_inverse=True)
-        _check_enough(parameter, folds, distinct.size - 1, f"{where} {distinct.size} distinct times")
-        first = distinct.size - folds * (distinct.size // (folds + 1))
-        if self.gap >= first:
-            reason = f"{where} only {first} distinct times before the first scored block, and one must train"
-            raise refusal("gap", self.gap, f"{reason}; give a smaller gap, or fewer folds or inner folds")
-        return list(splits.expanding_windows(distinct.size, folds, self.gap)[:, steps])
-
-    def _by_splitter(self, rows: Indices, splitter: Any, parameter: str) -> list[Ints]:
-        labellings: list[Ints] = []
-        groups = None if self.groups is None else self.groups[rows]
-        try:
-            for training, scored in splitter.split(rows, self.y[rows], groups):
-                labellings.append(np.full(rows.size, splits.UNUSED, np.int32))
-                labellings[-1][training], labellings[-1][scored] = splits.TRAINING_ONLY, 0
-        except ValueError as error:
-            raise refusal(parameter, splitter, str(error).rstrip(".")) from None
-        for labels in labellings:
-            if groups is not None and np.intersect1d(groups[labels == 0], groups[labels == splits.TRAINING_ONLY]).size:
-                raise refusal(parameter, splitter, "it splits a group; give a number, or a splitter such as GroupKFold")
-        table = np.array(labellings)
-        is_partition = (table != splits.UNUSED).all() and ((table == 0).sum(axis=0) == 1).all()
-        return [table.argmax(axis=0).astype(np.int32)] if is_partition else labellings
+    @cached_property
+    def scored_units(self) -> Indices:
+        """Each row's unit, numbered from 0 among those that are scored, and otherwise -1."""
+        scored = np.concatenate([self.nesting.split(fold)[1] for fold in self.nesting.outer])
+        units = np.full(self.nesting.n, -1)
+        units[scored] = np.unique(scored if self.units is None else self.units[scored], return_inverse=True)[1]
+        return units
 
 
-def build_nesting(splitter: Splitter, folds: Any, inner_folds: Any, repeats: int, candidates: int) -> Nesting:
-    """Without `inner_folds`, the other outer folds serve where they can; one candidate needs no inner loop."""
-    nesting, everything = Nesting(len(splitter.y)), np.arange(len(splitter.y))
-    for _ in range(repeats):
-        if folds != "loo":
-            outer = splitter.split(everything, folds, "folds")
-        else:
-            outer = [everything.astype(np.int32) if splitter.groups is None else splitter.groups]
-        count = sum(int(labels.max()) + 1 for labels in outer)
-        if hasattr(folds, "split") and len(outer) > 1 and inner_folds is None and candidates > 1:
-            raise refusal("folds", folds, "its splits are no partition, so inner_folds must say how to split inside")
-        by_pairs = candidates > 1 and inner_folds is None and len(outer) == 1 and count > 2
-        inner = max(2, min(count - 1, 4)) if inner_folds is None else inner_folds
-        each = 1 if candidates == 1 else (count + 1) / 2 if by_pairs else 1 + (inner if isinstance(inner, int) else 5)
-        if repeats * count * each > MAX_FITS or (not by_pairs and repeats * count * everything.size > MAX_LABELS):
-            reason = f"it takes {repeats * count * each:,.0f} fits a candidate on {everything.size:,} rows, which is"
-            raise refusal("folds", folds, f"{reason} past the limit; give fewer folds or repeats, or --inner-folds")
+def build_loops(splitter: Splitter, folds: Any, inner_folds: Any, repeats: int, candidates: int) -> Loops:
+    """Without `inner_folds`, the other outer folds serve where they can. One candidate needs no inner loop."""
+    everything = np.arange(row_count(splitter.x))
+    may_pair = candidates > 1 and inner_folds is None
 
-        def inner_splits(rows: Indices, inner: Any = inner) -> Sequence[Fits]:
-            return list(map(each_fold, splitter.split(rows, inner, "inner_folds"))) if candidates > 1 else []
+    def check_size(count: int, by_pairs: bool) -> None:
+        inner = inner_folds if isinstance(inner_folds, int) else INNER_FOLDS
+        fits = repeats * count * ((count + 1) / 2 if by_pairs else 1 + inner * (candidates > 1))
+        if fits > MAX_FITS or (not by_pairs and repeats * count * everything.size > MAX_LISTED_ROWS):
+            reason = f"it takes {fits:,.0f} fits a candidate on {everything.size:,} rows, which is past the limit"
+            raise refusal("folds", folds, f"{reason}; give fewer folds or repeats, or --inner-folds")
 
-        for labels in outer:
-            nesting.add(labels, None if by_pairs else inner_splits)
-    return nesting
+    partitions: list[Ints] = []
+    outer: list[Fits] = []
+    if folds == "loo":
+        units = everything.astype(np.int32) if splitter.units is None else splitter.units
+        count = int(units.max()) + 1
+        check_size(count, may_pair and not splitter.stratify)
+        partitions, outer = ([], splitter.leave_each_out(units)) if splitter.stratify else ([units], [])
+    elif hasattr(folds, "split") or splitter.times is not None:
+        outer = splitter.split(everything, folds, "folds")
+        count, pairs = len(outer), [fits.rows(0, everything.size) for fits in outer]
+        partitions = _as_partition(pairs, everything.size) if may_pair and count > 2 else []
+        check_size(count, bool(partitions))
+        gap = min(int(scored.min() - training.max()) - 1 for training, scored in pairs)
+        if splitter.times is None and count > 1 and gap >= 0:  # such as TimeSeriesSplit: the rows are in time order
+            splitter = replace(splitter, times=everything.astype(np.int32), gap=gap)
+    else:
+        count = folds
+        check_size(count, may_pair and count > 2)
+        partitions = _different_partitions(splitter, everything, folds, repeats)
+
+    def inner_fits(rows: Indices) -> Sequence[Fits]:
+        inner = inner_folds or max(2, min(count - 1, INNER_FOLDS))
+        return splitter.split(rows, inner, "inner_folds") if candidates > 1 else []
+
+    nesting = Nesting(everything.size)
+    if may_pair and partitions and count > 2:
+        for labels in partitions:
+            nesting.add_by_pairs(labels)
+    else:
+        for fits in outer or map(each_fold, partitions):
+            nesting.add(fits, inner_fits)
+    return Loops(nesting, max(1, len(partitions)), splitter.units, splitter.times is not None)
 
 
-def _check_enough(parameter: str, folds: int, most: int, fact: str) -> None:
-    if folds > most:
-        advice = f"the largest number that works is {most}" if most > 1 else "no number of folds works"
-        raise refusal(parameter, folds, f"{fact} and every fold needs one, so {advice}")
+def _different_partitions(splitter: Splitter, rows: Indices, folds: int, repeats: int) -> list[Ints]:
+    """Fewer than `repeats` if a few groups allow no more."""
+    partitions: dict[bytes, Ints] = {}
+    for attempt in range(TRIES * repeats):
+        labels = splitter.partition(rows, folds, "folds", is_repeat=attempt > 0)
+        partitions.setdefault(pd.factorize(labels)[0].tobytes(), labels)
+        if len(partitions) == repeats:
+            break
+    return list(partitions.values())
+
+
+def _as_partition(pairs: Sequence[tuple[Indices, Indices]], n: int) -> list[Ints]:
+    """The splits as each row's fold, if they are those of a partition."""
+    labels = np.full(n, -1, np.int32)
+    for fold, (training, scored) in enumerate(pairs):
+        if (labels[scored] >= 0).any() or np.union1d(training, scored).size < n or training.size + scored.size > n:
+            return []
+        labels[scored] = fold
+    return [labels] if labels.min() >= 0 else []

@@ -1,75 +1,94 @@
 """An audit as the command line asks for it: a file, column names, a model's name and a grid in text."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from foldlab.auditing.cells import as_words, clean
-from foldlab.auditing.setup import audit_request
-from foldlab.auditing.table import find_column, read_table
+from foldlab.auditing.layout import find_column
+from foldlab.auditing.rows import Rows, labelled_rows
+from foldlab.auditing.setup import Choices, audit_request
+from foldlab.auditing.table import read_table
+from foldlab.auditing.target import holds_classes, scores_classes
 from foldlab.auditing.times import looks_like_months
+from foldlab.auditing.totals import lines_that_are_no_cases
 from foldlab.engine.plan import Request
 from foldlab.errors import refusal
 from foldlab.models.choice import ModelChoice, parse_grid
-from foldlab.validation.metrics import METRICS, find_metric
 
-MOST_WHOLE_NUMBER_CLASSES = 20
+DECIMAL_MARKS = {".": ".", ",": ",", "point": ".", "comma": ","}
+MOST_LINES_LISTED = 5
 
 
-class Columns(NamedTuple):
-    x: pd.DataFrame
-    y: pd.Series
-    groups: pd.Series | None
-    time: pd.Series | None
+class FileRows(NamedTuple):
+    rows: Rows
+    drop: list[str]  # they are still among the features, since one may name groups
+    keep: list[str]  # the columns that are features, whatever they look like
 
 
 def request_from_file(given: Mapping[str, Any], seed: int) -> Request:
     model = ModelChoice.of(given["model"])
     grid = model.with_fixed(parse_grid(given["grid"]) if "grid" in given else {})
-    metric = find_metric(given["metric"]) if "metric" in given else None
-    x, y, groups, time = read_columns(given)
+    classifies = scores_classes(given["metric"]) if "metric" in given else None
+    rows, drop, keep = read_rows(given)
+    typed = {
+        name: given[name] for name in ("folds", "inner_folds", "repeats", "gap", "metric", "positive") if name in given
+    }
+    choices = Choices(drop=drop, keep=keep, scale="no_scale" not in given, seed=seed, **typed)
     return audit_request(
-        model.estimator(METRICS[metric].classifies if metric else holds_classes(y)),
-        grid,
-        x,
-        y,
-        metric=metric,
-        groups=groups,
-        time=time,
-        scale="no_scale" not in given,
-        seed=seed,
-        **{name: given[name] for name in ("folds", "inner_folds", "repeats", "gap") if name in given},
+        model.estimator(holds_classes(rows.y) if classifies is None else classifies), grid, rows, choices
     )
 
 
-def read_columns(given: Mapping[str, Any]) -> Columns:
-    """The `file`, parted by the roles `target`, `group` and `time`, without the columns to `drop`."""
+def read_rows(given: Mapping[str, Any]) -> FileRows:
+    """The `file`, read by the command line's other flags."""
+    decimal = DECIMAL_MARKS.get(given.get("decimal", "").strip().lower())
+    if "decimal" in given and not decimal:
+        raise refusal("decimal", given["decimal"], "it must be . or ,")
+    missing = [word.strip() for word in given.get("missing", "").split(",") if word.strip()]
     as_text = [given[role] for role in ("group", "time") if role in given]
-    table, marks = read_table(Path(given["file"]), given["target"], as_text)
+    path, has_header = Path(given["file"]), not given.get("no_header")
+    table, marks, notes = read_table(path, given["target"], as_text, missing, decimal, has_header)
     roles = {role: find_column(table, given[role]) for role in ("target", "group", "time") if role in given}
-    drop = [given["drop"]] if given.get("drop") in table else filter(None, given.get("drop", "").split(","))
-    dropped = [find_column(table, name) for name in drop]
+    dropped, kept, categorical = (_columns(table, given.get(name, "")) for name in ("drop", "keep", "categorical"))
     if roles["target"] in [*dropped, roles.get("group"), roles.get("time")]:
         raise refusal("target", roles["target"], "that column is also dropped, or is the group or the time")
-    y = clean(table[roles["target"]], marks)
+    for name in {*kept} & {*dropped, *roles.values()}:
+        raise refusal("keep", name, "that column is also dropped, or is the target, the group or the time")
+    if lines := lines_that_are_no_cases(table, marks):
+        listed = ", ".join(map(str, lines[:MOST_LINES_LISTED])) + ", …" * (len(lines) > MOST_LINES_LISTED)
+        notes.append(f"Left out as totals, footnotes or headers: line {listed}.")
+        table = table.drop(index=lines)
+
+    def read(name: str) -> pd.Series:
+        return _categories(table[name]) if name in categorical else clean(table[name], marks)
+
+    y = read(roles["target"])
     if (y == "-").any() and not (y == "+").any():  # a dash stands for no value, unless it is half of a test result
         y = y.mask(y == "-")
-    others = {name: clean(table[name], marks) for name in table if name not in [*dropped, *roles.values()]}
+    others = {name: table[name] if name in dropped else read(name) for name in table if name not in roles.values()}
     x = pd.DataFrame({name: column for name, column in others.items() if column.notna().any()}, index=table.index)
-    if x.columns.empty:
-        raise refusal("file", given["file"], "no row or no feature column is left in it")
+    if x.columns.difference(dropped).empty:
+        raise refusal("file", path, "no row or no feature column is left in it")
     groups = as_words(table[roles["group"]]) if "group" in roles else None
-    return Columns(x, y, groups, _times(table[roles["time"]], marks) if "time" in roles else None)
+    rows = labelled_rows(x, y, groups, _times(table[roles["time"]], marks) if "time" in roles else None)
+    dropped, kept = ([name for name in names if name in x] for names in (dropped, kept))
+    return FileRows(replace(rows, adjustments=notes + rows.adjustments), dropped, kept)
+
+
+def _columns(table: pd.DataFrame, listed: str) -> list[str]:
+    """A name may hold a comma itself."""
+    return [find_column(table, name) for name in ([listed] if listed in table else filter(None, listed.split(",")))]
+
+
+def _categories(column: pd.Series) -> pd.Series:
+    is_number = pd.api.types.is_numeric_dtype(column)
+    return as_words(column.map(lambda cell: str(cell).removesuffix(".0"), "ignore") if is_number else column)
 
 
 def _times(column: pd.Series, marks: str) -> pd.Series:
     words = as_words(column)
     return words if looks_like_months(words) else clean(words, marks)
-
-
-def holds_classes(y: pd.Series) -> bool:
-    if not pd.api.types.is_numeric_dtype(y):
-        return True
-    return bool(y.nunique() <= MOST_WHOLE_NUMBER_CLASSES and not (y.dropna().astype(float) % 1).any())

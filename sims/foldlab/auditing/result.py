@@ -1,40 +1,58 @@
 """What an audit found."""
 
+import html
+import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from foldlab.arrays import Indices
-from foldlab.auditing.study import Audit, Problem
+from foldlab.auditing.study import Account, Audit
 from foldlab.findings import Finding
 from foldlab.result import Result
 
-TRUST = (
-    "The 95% interval is around the pooled nested score. It allows for which rows were scored, but not for which "
-    "were trained on, so expect it to miss more often than 1 time in 20, most of all on few rows."
-)
+if TYPE_CHECKING:
+    from foldlab.auditing.problem import Problem
+
+NO_SCATTER = "the score is the same in all parts of the data, or rests on too few of them"
+SHOWN = ("nested", "flat", "flat-nested", "bootstrap", "baseline")
+
+
+def headline(finding: Finding) -> str:
+    """One sentence for a paper."""
+    account, nested = Account(**finding.figure_data), finding.summary["nested"]
+    if "low" not in nested:
+        estimate = f"The {account.score} is estimated at {nested['mean'].value:z.3g} by {account.protocol}"
+        return f"{estimate}; no interval is given, since {account.too_few or NO_SCATTER}."
+    score, low, high = (nested[measure].value for measure in ("mean", "low", "high"))
+    decimals = max(0, 1 - math.floor(math.log10((high - low) or 1)))  # two digits of the width
+    form = f"z,.{decimals}f" if decimals < 8 else "z.3g"
+    numbers = f"{score:{form}} (95% interval {low:{form}} to {high:{form}})"
+    return f"The {account.score} is estimated at {numbers} by {account.protocol}."
+
+
+def lead(finding: Finding) -> list[str]:
+    """What was left out or kept together, and then the headline."""
+    return [*Account(**finding.figure_data).adjustments, headline(finding)]
 
 
 def remarks(finding: Finding) -> list[str]:
-    """What a reader should know besides the numbers."""
-    summary, notes = finding.summary, list(finding.figure_data["notes"])
-    if any(name.startswith("fold-") and "mean" not in own for name, own in summary.items()):
-        notes.append("Some folds have no score of their own under this metric, so the predictions are pooled.")
-        if dict(finding.setting)["metric"] == "roc_auc":
-            notes.append(
-                "Pooled AUC compares the scores of different fits and can be far too low; prefer 5 or 10 folds."
-            )
-    if unconverged := summary["search"]["unconverged_fits"].value:
+    """What a reader should know besides."""
+    notes = list(Account(**finding.figure_data).notes)
+    if unconverged := finding.summary["search"]["unconverged_fits"].value:
         notes.append(f"{unconverged:,.0f} fits did not converge; try a larger max_iter in the grid.")
-    if summary["nested"]["low"].value == summary["nested"]["high"].value:
-        notes.append("Every resample gave the same score, so the interval has no width and says nothing.")
-    return [*notes, TRUST]
+    return notes
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class AuditResult(Result):
-    """What `foldlab.audit` returns. Scores are means of the folds' scores; `to_frame` has the pooled ones too."""
+    """What `foldlab.audit` returns. A number that the data do not give is NaN."""
 
     model: Any = None  # the best candidate with its preprocessing, refitted on all rows
+
+    @property
+    def sentence(self) -> str:
+        """The score to report, its interval and the protocol."""
+        return headline(self._finding)
 
     @property
     def flat(self) -> float:
@@ -63,42 +81,69 @@ class AuditResult(Result):
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Around the pooled nested score; `notes` says how far to trust it."""
+        """The 95% interval for the true score of `model`. If there is none, `sentence` says why."""
         return self._value("nested", "low"), self._value("nested", "high")
 
     @property
     def best_params(self) -> dict[str, Any]:
         """The parameters to use, from the selection on all rows."""
-        return self._parameters("flat")
+        return dict(self.problem.candidates.parameters[self.winner])
+
+    @property
+    def winner(self) -> int:
+        """The place of those parameters in the grid, counted from 0."""
+        return int(self._value("flat", "candidate")) - 1
 
     @property
     def choices(self) -> list[dict[str, Any]]:
         """The parameters that each outer fold chose."""
-        return [self._parameters(f"fold-{number + 1}") for number in range(len(self.problem.nesting.outer))]
+        folds = range(1, len(self.problem.loops.nesting.outer) + 1)
+        chosen = (int(self._value(f"fold-{fold}", "candidate")) - 1 for fold in folds)
+        return [dict(self.problem.candidates.parameters[candidate]) for candidate in chosen]
 
     @property
     def notes(self) -> list[str]:
-        return remarks(self._finding)
+        """What was left out or kept together, why there is no interval, and any other remark."""
+        no_interval = [self.sentence] if math.isnan(self.interval[0]) else []
+        return [*self.adjustments, *no_interval, *remarks(self._finding)]
+
+    @property
+    def adjustments(self) -> list[str]:
+        """What was left out or kept together."""
+        return list(Account(**self._finding.figure_data).adjustments)
 
     def outer_splits(self) -> list[tuple[Indices, Indices]]:
         """Training and scored rows, counted among the rows that have a target."""
-        return list(map(self.problem.nesting.split, self.problem.nesting.outer))
+        nesting = self.problem.loops.nesting
+        return list(map(nesting.split, nesting.outer))
 
     def inner_splits(self, outer_fold: int) -> list[tuple[Indices, Indices]]:
         """The same for one outer fold's inner loop, counted from 0."""
-        return list(map(self.problem.nesting.split, self.problem.nesting.inner[outer_fold]))
+        nesting = self.problem.loops.nesting
+        return list(map(nesting.split, nesting.inner[outer_fold]))
 
     @property
-    def problem(self) -> Problem:
+    def problem(self) -> "Problem":
         assert isinstance(self._finding.setting, Audit)
         return self._finding.setting.problem
+
+    def __repr__(self) -> str:
+        return "\n".join([*lead(self._finding), "", self._scores().to_string(index=False), *remarks(self._finding)])
+
+    def _repr_html_(self) -> str:
+        above, below = (
+            "".join(f"<p>{html.escape(one)}</p>" for one in part(self._finding)) for part in (lead, remarks)
+        )
+        return f"{above}{self._scores().to_html(index=False)}{below}"
+
+    def _scores(self) -> Any:
+        frame = self.to_frame()
+        return frame.loc[frame["method"].isin(SHOWN) & (frame["measure"] == "mean"), ["method", "value", "mcse"]]
 
     @property
     def _finding(self) -> Finding:
         return next(iter(self.findings.values()))
 
     def _value(self, method: str, measure: str = "mean") -> float:
-        return self._finding.summary[method][measure].value
-
-    def _parameters(self, method: str) -> dict[str, Any]:
-        return dict(self.problem.candidates.parameters[int(self._value(method, "candidate")) - 1])
+        found = self._finding.get(method, measure)
+        return found.value if found else math.nan

@@ -1,30 +1,32 @@
 """Checks an audit's data and options, before any fit, and makes its request."""
 
+from collections.abc import Hashable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from pydantic import Field
 
 from foldlab.auditing import features
-from foldlab.auditing.folding import Splitter, build_nesting
-from foldlab.auditing.scoring import Scoring
-from foldlab.auditing.study import Audit, Problem
-from foldlab.auditing.times import time_order
+from foldlab.auditing.account import account_of
+from foldlab.auditing.folding import build_loops
+from foldlab.auditing.leaks import find_leaks
+from foldlab.auditing.problem import Problem
+from foldlab.auditing.rows import MAX_ROWS, Rows
+from foldlab.auditing.scoring import Fold
+from foldlab.auditing.splitting import Splitter
+from foldlab.auditing.study import Audit
+from foldlab.auditing.target import checked_target, find_judge
 from foldlab.engine.blocks import generator
 from foldlab.engine.fingerprint import fingerprint
 from foldlab.engine.plan import Effort, Request
 from foldlab.errors import InputError, refusal
 from foldlab.models.candidates import Candidates, unset_seeds
 from foldlab.parameters import Parameters
-from foldlab.validation.metrics import METRICS, find_metric
 
-MAX_ROWS, MAX_CLASSES, MAX_PREDICTIONS = 1_000_000, 1000, 100_000_000
-FEW_CLASSES = 5
-KNN_TIES = (
-    "Ties in nearest neighbours follow scikit-learn: among equally distant rows the order of the training rows "
-    "decides, and a tied vote goes to the class that sorts first."
-)
+MAX_PREDICTIONS = 100_000_000
+EXPECT_UNIT_TARGET = {"SVR", "NuSVR", "LinearSVR", "KernelRidge", "MLPRegressor", "GaussianProcessRegressor"}
 
 
 class Counts(Parameters):
@@ -34,148 +36,189 @@ class Counts(Parameters):
     gap: int = Field(default=0, ge=0, le=MAX_ROWS)
 
 
-def audit_request(
-    estimator: Any,
-    grid: Any,
-    x: Any,
-    y: Any,
-    *,
-    folds: Any = 5,
-    inner_folds: Any = None,
-    repeats: Any = 1,
-    metric: str | None = None,
-    groups: Any = None,
-    time: Any = None,
-    gap: Any = 0,
-    scale: bool = True,
-    seed: int = 0,
-) -> Request:
-    """`foldlab.audit` describes the arguments."""
-    import joblib
-    from sklearn.pipeline import Pipeline
+@dataclass(frozen=True)
+class Choices:
+    """How to audit. `foldlab.audit` describes each."""
 
-    folds, inner_folds, repeats, gap = _counts(folds, inner_folds, repeats, gap, groups, time)
-    x, y, groups, time, notes = labelled_rows(x, y, groups, time)
-    metric, y, classes = _target(estimator, y, metric)
-    if classes is not None and len(classes) > FEW_CLASSES and y.dtype.kind == "i":
-        notes.append(f"The target is treated as {len(classes)} classes; to predict it as a number, use the metric r2.")
-    notes += features.likely_leaks(x, grouped=groups is not None)
-    notes += [] if isinstance(estimator, Pipeline) else features.how_read(x)
-    # A pipeline brings its own preprocessing.
-    x, preprocessing = (x, None) if isinstance(estimator, Pipeline) else features.prepare(x, scale)
-    candidates = Candidates(_seeded(estimator, seed), grid, preprocessing)
-    for own in candidates.parameters:
-        own.update({name: _seeded(value, seed) for name, value in own.items() if hasattr(value, "get_params")})
-    candidates.check()
-    times = None if time is None else time_order(time, repr(time.name or "time"))
-    splitter = Splitter(generator("audit", seed, 0), y, classes is not None, groups, times, gap)
-    nesting = build_nesting(splitter, folds, inner_folds, repeats, len(candidates))
-    key = fingerprint([candidates, joblib.hash([x, y, nesting.plan])])
-    problem = Problem(x, y, classes, groups, candidates, nesting, seed, notes, key)
-    notes += _check_sizes(problem)
-    Scoring(METRICS[metric], problem.numbered(y), classes, nesting).check()
-    if times is not None:
-        notes.append("The interval treats the rows as independent, so dependence in time makes it narrower still.")
-    first_inner = len(nesting.inner[0])
-    described = {"model": type(estimator).__name__, "metric": metric, "folds": str(folds), "repeats": repeats}
-    setting = Audit.of(problem, **described, inner_folds=str(first_inner or "none"))
+    folds: Any = 5
+    inner_folds: Any = None
+    repeats: Any = 1
+    gap: Any = 0
+    metric: Any = None
+    positive: Any = None
+    drop: Sequence[Hashable] = ()
+    keep: Sequence[Hashable] = ()
+    scale: bool = True
+    seed: int = 0
+    params: Mapping[str, Any] = field(default_factory=dict)
+
+
+def audit_request(estimator: Any, grid: Any, rows: Rows, choices: Choices) -> Request:
+    import joblib
+    from sklearn import get_config
+    from sklearn.base import is_classifier, is_regressor
+
+    choices = _checked_splits(choices, rows)
+    candidates = _seeded_candidates(estimator, grid, choices.seed)
+    first, parts = candidates.model(0), candidates.parts()
+    predicts = is_classifier(first) or is_regressor(first)
+    if rows.y is None and predicts:
+        raise InputError("y is missing, and this model needs a target.")
+    has_one_target = predicts and np.ndim(rows.y) == 1
+    classifies = has_one_target and is_classifier(first)
+    y = checked_target(rows.y, classifies) if has_one_target else None if rows.y is None else np.asarray(rows.y)
+    judge = find_judge(choices.metric, first, y, choices.positive)
+
+    dropped, kept = features.named_columns(rows.x, choices.drop), features.named_columns(rows.x, choices.keep)
+    table, in_place = features.as_table(rows.x), features.takes_raw(parts, rows.x)
+    leaks = find_leaks(
+        table,
+        y if has_one_target else None,
+        classifies,
+        drop=dropped,
+        keep=kept,
+        groups=rows.groups,
+        in_time=rows.times is not None,
+        reads_text=in_place,
+        has_columns=features.is_table(rows.x) and not features.is_pairwise(first),
+    )
+    left_out = [*dropped, *leaks.ids]
+    x = features.without(rows.x, left_out, in_place) if left_out else rows.x
+    notes = []
+    if not features.takes_raw(parts, x):
+        notes = features.how_read(x)
+        x, candidates.preprocessing = features.prepare(x, choices.scale and not features.needs_raw_values(parts))
+        candidates.scales_target = choices.scale and any(type(part).__name__ in EXPECT_UNIT_TARGET for part in parts)
+
+    rng = generator("audit", choices.seed, 0)
+    splitter = Splitter(rng, rows.x, y, classifies, rows.groups, leaks.units, rows.times, choices.gap)
+    loops = build_loops(splitter, choices.folds, choices.inner_folds, choices.repeats, len(candidates))
+    params = {**rows.by_row(choices.params), **_weight_params(first, rows.sample_weight)}
+    config = get_config()
+    problem = Problem(
+        x, y, classifies, rows.sample_weight, params, judge, candidates, loops, left_out, in_place, config, choices.seed
+    )
+    _check_sizes(problem, parts)
+    _check_scorable(problem)
+    data = joblib.hash([x, y, params, loops.nesting.plan])
+    key = fingerprint([candidates, judge.scorer, judge.metric.needs_scores, judge.positive, config, data])
+    setting = Audit.of(
+        problem,
+        account_of(problem, rows, choices, leaks, notes),
+        key,
+        model=type(estimator).__name__,
+        metric=judge.name,
+        folds=" ".join(str(choices.folds).split()) if not hasattr(choices.folds, "cv") else "given",
+        inner_folds=str(len(loops.nesting.inner[0]) or "none"),
+        repeats=loops.repeats,
+    )
     return Request(Audit, {name: [value] for name, value in setting}, [setting], Effort(), [], {})
 
 
-def _counts(folds: Any, inner_folds: Any, repeats: Any, gap: Any, groups: Any, time: Any) -> tuple[Any, Any, int, int]:
-    folds = "loo" if str(folds).lower() == "loo" else folds
-    given = {"folds": folds, "inner_folds": inner_folds, "repeats": repeats, "gap": gap}
-    special = {"folds"} if folds == "loo" else set()
-    special |= {name for name, one in given.items() if hasattr(one, "get_n_splits")}
-    special |= {"inner_folds"} if inner_folds is None else set()
-    checked = Counts.parse({name: one for name, one in given.items() if name not in special})
-    given |= {name: getattr(checked, name) for name in given.keys() - special}
-    if groups is not None and time is not None:
+def _checked_splits(choices: Choices, rows: Rows) -> Choices:
+    """With whole numbers for counts, and a seeded splitter for anything else."""
+    from sklearn.model_selection import check_cv
+
+    folds, inner_folds = choices.folds, choices.inner_folds
+    if isinstance(folds, str):
+        folds = "loo" if folds.lower() == "loo" else folds
+    elif hasattr(folds, "__iter__"):
+        if not rows.kept.all():
+            raise InputError("folds lists rows by number, but some rows have no target; leave those out first.")
+        folds = check_cv(folds)
+    given = {"folds": folds, "inner_folds": inner_folds, "repeats": choices.repeats, "gap": choices.gap}
+    special = {name: _seeded_splitter(one, choices.seed) for name, one in given.items() if _is_splitter(one)}
+    special |= {"folds": folds} if folds == "loo" else {}
+    counts = Counts.parse(
+        {name: one for name, one in given.items() if name not in special and (one, name) != (None, "inner_folds")}
+    )
+    in_time = rows.times is not None
+    if rows.groups is not None and in_time:
         raise InputError("group and time ask for different kinds of split; give only one of them.")
-    if checked.gap and time is None:
-        raise refusal("gap", gap, "it needs a time column (--time)")
-    if time is not None and "folds" in special:
-        raise refusal("folds", folds, "with a time column it must be a whole number")
-    if time is not None and hasattr(inner_folds, "get_n_splits"):
-        raise refusal("inner_folds", inner_folds, "with a time column it must be a whole number")
-    if checked.repeats > 1 and (time is not None or "folds" in special):
-        raise refusal("repeats", repeats, "these folds are not shuffled, so it must be 1")
-    return given["folds"], given["inner_folds"], checked.repeats, checked.gap
+    if counts.gap and not in_time:
+        raise refusal("gap", counts.gap, "it needs a time column (--time)")
+    for name in special if in_time else ():
+        raise refusal(name, given[name], "with a time column it must be a whole number")
+    if counts.repeats > 1 and (in_time or "folds" in special):
+        raise refusal("repeats", counts.repeats, "these folds are not shuffled, so it must be 1")
+    checked: dict[str, Any] = dict(counts) | ({"inner_folds": None} if inner_folds is None else {}) | special
+    return replace(choices, **checked)
 
 
-def labelled_rows(x: Any, y: Any, groups: Any, time: Any) -> tuple[Any, Any, Any, Any, list[str]]:
-    """Everything without the rows that lack a target; groups are numbered."""
-    if hasattr(x, "toarray"):
-        raise InputError("X is sparse; give a dense array or a DataFrame.")
-    x = x if isinstance(x, pd.DataFrame | np.ndarray) else pd.DataFrame(x)
-    if np.ndim(x) != 2 or not x.shape[1]:
-        raise InputError(f"X has shape {x.shape}; it must have a row for each case and at least one column.")
-    if len(x) > MAX_ROWS:
-        raise InputError(f"the data have {len(x):,} rows; the limit is {MAX_ROWS:,}.")
-    columns = {}
-    for name, one in {"y": y, "groups": groups, "time": time}.items():
-        if one is not None and np.shape(one) != (len(x),):
-            raise InputError(f"{name} has shape {np.shape(one)}; it must have one value for each of the {len(x)} rows.")
-        columns[name] = None if one is None else pd.Series(one).reset_index(drop=True)
-    kept = pd.Series(y).notna().to_numpy()
-    notes = [] if kept.all() else [f"{(~kept).sum():,} rows have no target and are left out; {kept.sum():,} remain."]
-    y, groups, time = (None if one is None else one[kept] for one in columns.values())
-    if groups is not None:
-        if groups.isna().any():
-            raise InputError(f"group: {groups.isna().sum()} rows have none; every row needs a group.")
-        groups = pd.factorize(groups)[0].astype(np.int32)
-    return x if kept.all() else x[kept], y, groups, time, notes
+def _is_splitter(value: Any) -> bool:
+    return hasattr(value, "split") and not isinstance(value, str | bytes | type)
 
 
-def _target(estimator: Any, y: pd.Series, metric: str | None) -> tuple[str, Any, Any]:
-    from sklearn.base import is_classifier
-
-    if not hasattr(estimator, "get_params") or isinstance(estimator, type):
-        raise InputError(f"{estimator!r} is not a scikit-learn estimator, such as SVC().")
-    classifies, y = is_classifier(estimator), y.astype(object).infer_objects()
-    metric = find_metric(metric or ("accuracy" if classifies else "r2"))
-    if METRICS[metric].classifies != classifies:
-        fitting = [name for name, one in METRICS.items() if one.classifies == classifies]
-        raise refusal("metric", metric, f"for this model it must be one of {', '.join(fitting)}")
-    if y.nunique() < 2:
-        raise InputError(
-            f"target: it has {y.nunique()} distinct values in {len(y)} rows, so there is nothing to predict."
-        )
-    numeric = pd.api.types.is_numeric_dtype(y)
-    if numeric and not np.isfinite(y.to_numpy(float)).all():
-        raise InputError("target: it holds an infinite value.")
-    if not classifies:
-        if not numeric:
-            raise InputError(f"target: it holds words such as {y.iloc[0]!r}, and this model predicts numbers.")
-        return metric, y.to_numpy(float), None
-    if y.nunique() > MAX_CLASSES or (numeric and (y.astype(float) % 1).any()):
-        raise InputError(f"target: its {y.nunique():,} values are not classes; use a model that predicts numbers.")
-    labels = y.to_numpy(bool if pd.api.types.is_bool_dtype(y) else np.int64) if numeric else np.array(list(map(str, y)))
-    if METRICS[metric].two_classes and y.nunique() > 2:
-        raise refusal("metric", metric, f"it needs two classes and there are {y.nunique()}; try balanced_accuracy")
-    return metric, labels, np.unique(labels)
+def _seeded_splitter(splitter: Any, seed: int) -> Any:
+    copy = deepcopy(splitter)
+    if getattr(copy, "random_state", 0) is None and getattr(copy, "shuffle", True):
+        copy.random_state = seed % 2**32
+    return copy
 
 
-def _seeded(estimator: Any, seed: int) -> Any:
-    """A copy whose random choices follow the seed, unless they were fixed already."""
+def _seeded_candidates(estimator: Any, grid: Any, seed: int) -> Candidates:
+    """Their random choices follow the seed, unless they were fixed already."""
     from sklearn.base import clone
 
-    return clone(estimator).set_params(**dict.fromkeys(unset_seeds(estimator), seed % 2**32))
+    def seeded(model: Any) -> Any:
+        settings = {name: _seeded_splitter(one, seed) for name, one in model.get_params().items() if _is_splitter(one)}
+        return clone(model).set_params(**dict.fromkeys(unset_seeds(model), seed % 2**32), **settings)
+
+    if not hasattr(estimator, "get_params") or not hasattr(estimator, "fit") or isinstance(estimator, type):
+        raise InputError(f"{estimator!r} is not a scikit-learn estimator, such as SVC().")
+    candidates = Candidates(seeded(estimator), grid)
+    for parameters in candidates.parameters:
+        for name, value in parameters.items():
+            if hasattr(value, "get_params") and not isinstance(value, type):
+                parameters[name] = seeded(value)
+    candidates.check()
+    return candidates
 
 
-def _check_sizes(problem: Problem) -> list[str]:
-    """Refuse what is too large to hold or has too few rows for its neighbours; return a note on the latter."""
-    candidates, smallest = problem.candidates, min(training for training, _ in problem.sizes)
-    if (count := len(candidates) * sum(scored for _, scored in problem.sizes)) > MAX_PREDICTIONS:
+def _weight_params(model: Any, sample_weight: Any) -> dict[str, Any]:
+    """A pipeline's weights go to its last step, unless scikit-learn routes them."""
+    from sklearn import get_config
+    from sklearn.utils.validation import has_fit_parameter
+
+    if sample_weight is None:
+        return {}
+    name = "sample_weight"
+    while hasattr(model, "steps") and not get_config()["enable_metadata_routing"]:
+        (step, model) = model.steps[-1]
+        name = name.replace("sample_weight", f"{step}__sample_weight")
+    if not any(has_fit_parameter(model, one) for one in ("sample_weight", "params", "fit_params", "kwargs")):
+        raise InputError(f"sample_weight: {type(model).__name__} takes no weights.")
+    return {name: sample_weight}
+
+
+def _check_sizes(problem: Problem, parts: Sequence[Any]) -> None:
+    """Refuse what is too large to hold, and training sets that cannot be fitted."""
+    nesting, smallest = problem.loops.nesting, problem.loops.nesting.n
+    if (count := len(problem.candidates) * sum(map(problem.output_size, range(nesting.fit_count)))) > MAX_PREDICTIONS:
         raise InputError(f"the grid takes {count:,} predictions; the limit is {MAX_PREDICTIONS:,}.")
-    neighbours = [
-        (name, k)
-        for own in candidates.parameters
-        for name, k in candidates.whole(own).get_params().items()
-        if name.endswith("n_neighbors") and k is not None
-    ]
-    for name, k in neighbours:
-        if k > smallest:
+    for training, _ in map(nesting.rows, range(nesting.fit_count)):
+        smallest = min(smallest, training.size)
+        if problem.judge.scorer and problem.classifies and (problem.y[training] == problem.y[training[0]]).all():
+            raise InputError("a training set has only one class, which a scorer cannot use; give fewer folds.")
+    if features.is_pairwise(problem.candidates.model(0)) and np.shape(problem.x) != (nesting.n, nesting.n):
+        raise InputError(f"X has shape {np.shape(problem.x)}; a precomputed kernel or distance must be square.")
+    for part in parts:
+        if isinstance(neighbours := getattr(part, "n_neighbors", None), int | np.integer) and neighbours > smallest:
             reason = f"the smallest training set has {smallest} rows, so it must be at most that"
-            raise InputError(f"grid: {name.rpartition('__')[2]} = {k} is not allowed: {reason}.")
-    return [KNN_TIES] if neighbours else []
+            raise InputError(f"grid: n_neighbors = {neighbours} is not allowed: {reason}.")
+
+
+def _check_scorable(problem: Problem) -> None:
+    """Refuse a metric that some loop's rows, even together, do not define, or that the model cannot serve."""
+    scoring, nesting = problem.scoring(), problem.loops.nesting
+    if scoring.metric.loss:
+        return
+    for model in map(problem.candidates.model, range(len(problem.candidates)) if scoring.metric.needs_scores else ()):
+        if not hasattr(model, "decision_function") and not hasattr(model, "predict_proba"):
+            raise refusal("metric", problem.judge.name, "the model has neither probabilities nor decision values")
+    for folds in filter(None, (nesting.outer, *nesting.inner)):
+        rows = np.concatenate([nesting.scored_rows(fit)[part] for fit, part in map(nesting.locate, folds)])
+        if np.isnan(scoring.risks([Fold(rows, scoring.y[rows, None])])).any():
+            raise InputError(
+                "metric: the scored rows of a loop lack a class or do not vary; give fewer folds or another metric."
+            )

@@ -1,112 +1,107 @@
-"""Reads a table as people save it: with any usual separator, and perhaps a title above the header."""
+"""Reads a table from a file as people save it."""
 
 import csv
-import re
+import gzip
+import io
+import warnings
+import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from foldlab.auditing.cells import MISSING, NUMBER, decimal_marks
-from foldlab.errors import InputError, refusal, unknown
+from foldlab.auditing.cells import MISSING, decimal_marks
+from foldlab.auditing.layout import Layout, find_column, find_layout, is_name
+from foldlab.errors import InputError, refusal
 
-SEPARATORS = ",;\t|"
 NO_MARK = "\x01"  # leaves numbers with a doubtful mark as text, to be judged column by column
 SAMPLE_LINES = 200
-MAX_BYTES = 1_000_000_000
+MAX_BYTES, MAX_WORKBOOK_BYTES = 1_000_000_000, 50_000_000
 
 
-class Layout(NamedTuple):
-    separator: str
-    rows: list[list[str]]  # the sample
-    header: int  # its place among them
-    width: int
+class FileTable(NamedTuple):
+    cells: pd.DataFrame  # the rows that are not empty, indexed by their line
+    marks: str  # the possible decimal marks, the likelier first
+    notes: list[str]
 
 
-def read_table(path: Path, target: str, as_text: Iterable[str]) -> tuple[pd.DataFrame, str]:
-    """The rows that are not empty, indexed by their line in the file; and its possible decimal marks."""
+def read_table(
+    path: Path, target: str, as_text: Iterable[str], missing: list[str], decimal: str | None, has_header: bool
+) -> FileTable:
+    is_workbook = path.suffix.lower() == ".xlsx"
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise refusal("file", path, f"the limit is {MAX_BYTES:,} bytes")
-        with path.open(encoding="utf-8-sig") as file:
-            layout = _layout(list(islice(file, SAMPLE_LINES)), target)
-            names = _names(layout)
-            marks = decimal_marks((cell for row in layout.rows[layout.header + 1 :] for cell in row), layout.separator)
-            file.seek(0)
-            table = pd.read_csv(
-                file,
-                sep=layout.separator,
-                decimal=NO_MARK if marks == ",." else marks[0],
-                skiprows=layout.header + 1,
-                names=names,
-                dtype={find_column(names, name): str for name in as_text},
-                na_values=MISSING,
-                keep_default_na=False,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-            )
-    except OSError as error:
-        raise refusal("file", path, f"it cannot be read ({error.strerror})") from None
-    except UnicodeDecodeError:
-        raise refusal("file", path, "it is not UTF-8 text; save it as CSV in UTF-8") from None
+        text, notes = _sheet(path, target) if is_workbook else (_text(path), [])
+        file = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")
+        del text
+        layout = find_layout(list(islice(file, SAMPLE_LINES)), target, has_header)
+        if twice := [name for name, count in Counter(layout.names).items() if count > 1]:
+            raise InputError(f"two columns are named {twice[0]!r}; rename one.")
+        sample = (cell for row in layout.sample for cell in row)
+        marks = decimal or ("." if is_workbook else decimal_marks(sample, layout.separator))
+        options = {"decimal": NO_MARK if len(marks) > 1 else marks, "na_values": [*MISSING, *missing]}
+        table = _parsed(file, layout, dtype={find_column(layout.names, name): str for name in as_text}, **options)
+        # pandas finds types a chunk at a time, so a late word leaves a column part numbers and part text.
+        if mixed := [name for name in table if pd.api.types.infer_dtype(table[name]).startswith("mixed")]:
+            table[mixed] = _parsed(file, layout, dtype=str, usecols=mixed, **options)
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
+        raise refusal("file", path, f"it cannot be read ({getattr(error, 'strerror', '') or error})") from None
     except (pd.errors.ParserError, csv.Error) as error:
         raise refusal("file", path, f"its rows do not line up ({str(error).strip()})") from None
     if not isinstance(table.index, pd.RangeIndex):
-        raise refusal("file", path, f"line {layout.header + 2} has more cells than the header")
-    table.index += layout.header + 2
-    extra = [name for name in names[len(layout.rows[layout.header]) :] if table[name].notna().any()]
-    if extra:
+        raise refusal("file", path, f"line {layout.start + 1} has more cells than the header")
+    if any(table[name].notna().any() for name in layout.names[layout.named :]):
         raise refusal("file", path, "its rows have more cells than the header has names; name every column")
-    return table.dropna(how="all"), marks
+    table.index += layout.start + 1
+    unwanted = {word.casefold() for word in missing}
+    for name in table.select_dtypes(exclude=["number", "bool"]) if missing else ():
+        table[name] = table[name].mask(table[name].astype(str).str.strip().str.casefold().isin(unwanted))
+    return FileTable(table.dropna(how="all"), marks, notes)
 
 
-def find_column(names: Iterable[str], wanted: str) -> str:
-    """The column of that name, in any letter case and spacing."""
-    names = list(names)
-    matches = [name for name in names if _key(name) == _key(wanted)]
-    if not matches:
-        raise unknown("column", wanted, names)
-    if len(matches) > 1 and wanted not in matches:
-        raise InputError(f"{wanted!r} could be any of the columns {matches}; give its exact name.")
-    return wanted if wanted in matches else matches[0]
+def _text(path: Path) -> str:
+    from bs4.dammit import UnicodeDammit
+
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        content = file.read(MAX_BYTES + 1) if path.stat().st_size <= MAX_BYTES else None
+    if content is None or len(content) > MAX_BYTES:
+        raise refusal("file", path, f"the limit is {MAX_BYTES:,} bytes")
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
+        raise refusal("file", path, "it is not text; save it as .csv or .xlsx")
+    return text
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\s_]+", "", name).casefold()
+def _sheet(path: Path, target: str) -> tuple[str, list[str]]:
+    """As CSV, the first sheet that names the target; and a note if there are others."""
+    if path.stat().st_size > MAX_WORKBOOK_BYTES:
+        raise refusal("file", path, f"the limit for a workbook is {MAX_WORKBOOK_BYTES:,} bytes; save it as CSV")
+    try:
+        sheets = pd.read_excel(path, None, engine="openpyxl", header=None, dtype=object, keep_default_na=False)
+    except (KeyError, ValueError, SyntaxError):
+        raise refusal("file", path, "it is not a workbook that can be read; save it as CSV") from None
+
+    def names_target(name: str) -> bool:
+        return any(is_name(str(cell), target) for cell in sheets[name].iloc[:SAMPLE_LINES].to_numpy().ravel())
+
+    name = next(filter(names_target, sheets), next(iter(sheets)))
+    notes = [f"Read the sheet {name!r}, one of {len(sheets)}."] if len(sheets) > 1 else []
+    return sheets[name].to_csv(header=False, index=False), notes
 
 
-def _layout(lines: list[str], target: str) -> Layout:
-    """The header is a row that names the target and is about as wide as the data."""
-    found, guesses = [], []
-    for separator in SEPARATORS:
-        rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-        filled = [[cell for cell in row if cell.strip()] for row in rows]
-        widths = Counter(len(row) for row, cells in zip(rows, filled, strict=True) if cells)
-        width = max(widths, key=lambda one: (widths[one], one), default=0)
-        wide = [place for place, cells in enumerate(filled) if width > 1 and len(cells) > max(1, width // 2)]
-        named = [place for place in wide if _key(target) in map(_key, rows[place])]
-        # A title can name the target too, so of such rows above the first row of numbers, the last is the header.
-        data = next((place for place in wide if place > min(named, default=0) and _has_number(filled[place])), 0)
-        named = [place for place in named if place < data][-1:] or named
-        found += [Layout(separator, rows, place, max(width, len(rows[place]))) for place in named[:1]]
-        guesses += [(place, -len(filled[place]), filled[place]) for place in wide[:1]]
-    if found:
-        return max(found, key=lambda layout: layout.width)
-    if guesses:
-        raise unknown("target column", target, (cell.strip() for cell in min(guesses)[2]))
-    raise InputError("the file has no table: it needs a header and two columns or more, split by , ; | or tabs.")
-
-
-def _has_number(cells: list[str]) -> bool:
-    return any(pattern.fullmatch(cell.strip()) for cell in cells for pattern in NUMBER.values())
-
-
-def _names(layout: Layout) -> list[str]:
-    header = [*layout.rows[layout.header], *[""] * layout.width][: layout.width]
-    names = [" ".join(cell.split()) or f"column {place}" for place, cell in enumerate(header, start=1)]
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"two columns are named {twice[0]!r}; rename one.")
-    return names
+def _parsed(file: io.TextIOWrapper, layout: Layout, **options: Any) -> pd.DataFrame:
+    file.seek(0)
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        return pd.read_csv(
+            file,
+            sep=r"\s+" if layout.separator == " " else layout.separator,
+            skiprows=layout.start,
+            names=layout.names,
+            keep_default_na=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            **options,
+        )

@@ -1,6 +1,6 @@
 """A scikit-learn estimator with a grid of parameters."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,7 +16,6 @@ class Candidates:
 
     def __init__(self, estimator: Any, grid: Any, preprocessing: Any = None) -> None:
         from sklearn.model_selection import ParameterGrid
-        from sklearn.pipeline import Pipeline
 
         try:
             expanded = ParameterGrid(grid or {})
@@ -24,64 +23,100 @@ class Candidates:
             raise InputError(f"grid: {error}") from None
         if len(expanded) > MAX_CANDIDATES:
             raise InputError(f"the grid has {len(expanded):,} candidates; the limit is {MAX_CANDIDATES:,}.")
-        self.estimator, self.preprocessing, self.parameters = estimator, preprocessing, list(expanded)
-        self._shared_steps = 0
-        if isinstance(estimator, Pipeline):
-            touched = {name.partition("__")[0] for one in self.parameters for name in one}
-            names = [name for name, _ in estimator.steps]
-            places = [names.index(name) if name in names else 0 for name in touched]
-            self._shared_steps = min([*places, len(names) - 1])
+        self.estimator, self.parameters = estimator, list(expanded)
+        self.preprocessing = preprocessing  # what is fitted before each candidate
+        self.scales_target = False  # for the models that expect a target of about unit size
 
     def __len__(self) -> int:
         return len(self.parameters)
 
     def label(self, candidate: int) -> str:
-        return ", ".join(f"{name}={value}" for name, value in self.parameters[candidate].items()) or "the defaults"
+        named = ", ".join(f"{name}={value}" for name, value in self.parameters[candidate].items())
+        return " ".join(named.split()) or "the defaults"
 
     def check(self) -> None:
         """Refuse a name or a value that the estimator does not take."""
         for candidate, parameters in enumerate(self.parameters):
             try:
                 model = _with(self.estimator, parameters)
-            except ValueError:
+            except (ValueError, AttributeError) as error:
                 known = self.estimator.get_params()
-                raise unknown(
-                    "model or grid parameter", next(name for name in parameters if name not in known), known
-                ) from None
+                for name in parameters.keys() - known.keys():
+                    raise unknown("model or grid parameter", name, known) from None
+                raise InputError(f"{self.label(candidate)} is not allowed. {error}") from None
             for part in (model, *model.get_params().values()):
                 try:
-                    if hasattr(part, "_parameter_constraints"):
+                    if _is_estimator(part) and hasattr(part, "_parameter_constraints"):
                         part._validate_params()  # what its fit would do first
                 except ValueError as error:
                     raise InputError(f"{self.label(candidate)} is not allowed. {error}") from None
 
-    def whole(self, parameters: Mapping[str, Any]) -> Any:
-        """One candidate, unfitted, with its preprocessing."""
-        from sklearn.base import clone
-        from sklearn.pipeline import Pipeline
+    def model(self, candidate: int) -> Any:
+        """Unfitted, and without the preprocessing."""
+        return _with(self.estimator, self.parameters[candidate])
 
-        model = _with(self.estimator, parameters)
-        return Pipeline([("prepare", clone(self.preprocessing)), ("model", model)]) if self.preprocessing else model
+    def parts(self) -> list[Any]:
+        """The estimators in all candidates, with those inside a pipeline or another wrapper."""
+        models = map(self.model, range(len(self)))
+        return [part for model in models for part in (model, *model.get_params().values()) if _is_estimator(part)]
 
     def predict(self, x: Any, y: Any, new_x: Any, scores: bool = False) -> Iterator[Any]:
         """Each candidate's predictions, or with `scores` its evidence for the second of two classes."""
+        return self.evaluate(x, y, new_x, lambda model, prepared: output_of(model, prepared, scores))
+
+    def evaluate(
+        self, x: Any, y: Any, new_x: Any, use: Callable[[Any, Any], Any], share: bool = True, **params: Any
+    ) -> Iterator[Any]:
+        """Fit each candidate, with `params` for its fit, and `use` it on the new rows.
+
+        With `share`, the steps of a pipeline before the first tuned one are fitted once, and `use` gets the rest.
+        """
         from sklearn.base import clone
 
-        shared = self._shared_steps
-        with self.blaming(None, len(y)):
+        shared = self._shared_steps() if share and not params else 0
+        with self.blaming(None, x):
             for step in (self.preprocessing, self.estimator[:shared] if shared else None):
                 if step is not None:
                     fitted = clone(step)
                     x, new_x = fitted.fit_transform(x, y), fitted.transform(new_x)
-        x, new_x = _read_only(x), _read_only(new_x)
         for candidate, parameters in enumerate(self.parameters):
-            with self.blaming(candidate, len(y)):
-                model = _with(self.estimator[shared:] if shared else self.estimator, parameters).fit(x, y)
-                output = output_of(model, new_x, scores)
+            with self.blaming(candidate, x):
+                model = self._fit(
+                    _with(self.estimator[shared:] if shared else self.estimator, parameters), x, y, params
+                )
+                output = use(model, _guarded(new_x))
             yield output
 
+    def fitted_steps(self, candidate: int, x: Any, y: Any, **params: Any) -> list[tuple[str, Any]]:
+        """One candidate and its preprocessing, as the steps of a pipeline."""
+        from sklearn.base import clone
+
+        steps = [] if self.preprocessing is None else [("prepare", clone(self.preprocessing))]
+        with self.blaming(candidate, x):
+            for _, step in steps:
+                x = step.fit_transform(x, y)
+            return [*steps, ("model", self._fit(self.model(candidate), x, y, params))]
+
+    def _fit(self, model: Any, x: Any, y: Any, params: Mapping[str, Any]) -> Any:
+        if self.scales_target:
+            from sklearn.compose import TransformedTargetRegressor
+            from sklearn.preprocessing import StandardScaler
+
+            model = TransformedTargetRegressor(model, transformer=StandardScaler(), check_inverse=False)
+        model.fit(_guarded(x), *([] if y is None else [y.copy()]), **params)
+        return model
+
+    def _shared_steps(self) -> int:
+        from sklearn.pipeline import Pipeline
+
+        if type(self.estimator) is not Pipeline:  # a subclass may have steps that change the rows
+            return 0
+        touched = {name.partition("__")[0] for one in self.parameters for name in one}
+        names = [name for name, _ in self.estimator.steps]
+        return min([*(names.index(name) if name in names else 0 for name in touched), len(names) - 1])
+
     @contextmanager
-    def blaming(self, candidate: int | None, rows: int | None = None) -> Iterator[None]:
+    def blaming(self, candidate: int | None, training: Any = None) -> Iterator[None]:
         """Name the candidate, or else the preprocessing, in any failure."""
         try:
             yield
@@ -89,7 +124,9 @@ class Candidates:
             culprit = "preprocessing"
             if candidate is not None:
                 culprit = f"the candidate {self.label(candidate)}" if self.parameters[candidate] else "the model"
-            when = "to predict" if rows is None else f"on a training set of {rows} rows"
+            when = "to predict"
+            if training is not None:
+                when = f"on a training set of {training.shape[0] if hasattr(training, 'shape') else len(training)} rows"
             raise RunError(f"{culprit} failed {when}: {error}") from error
 
 
@@ -105,9 +142,17 @@ def unset_seeds(estimator: Any) -> list[str]:
     return [name for name, value in estimator.get_params().items() if name.endswith("random_state") and value is None]
 
 
-def _read_only(table: Any) -> Any:
-    """An estimator that works in place then takes a copy, and leaves the next candidate's rows alone."""
-    return np.lib.stride_tricks.as_strided(table, writeable=False) if isinstance(table, np.ndarray) else table
+def _is_estimator(value: Any) -> bool:
+    return hasattr(value, "fit") and hasattr(value, "__sklearn_tags__") and not isinstance(value, type)
+
+
+def _guarded(table: Any) -> Any:
+    """An estimator that works in place must leave the next candidate's rows alone. Given these, it takes a copy."""
+    if isinstance(table, np.ndarray):
+        view = table.view()
+        view.flags.writeable = False
+        return view
+    return table.copy() if hasattr(table, "copy") else table
 
 
 def _with(estimator: Any, parameters: Mapping[str, Any]) -> Any:

@@ -112,7 +112,7 @@ class BreastCancer(Computation):
 
         outer, inner = nested_folds(rng, fold)
         nesting, grid = Nesting(outer.size), self._candidates(SVC(), NESTED_GRID)
-        nesting.add(np.where(outer == fold, 0, splits.TRAINING_ONLY), lambda training: [each_fold(inner)])
+        nesting.add(each_fold(np.where(outer == fold, 0, splits.TRAINING_ONLY)), lambda training: [each_fold(inner)])
 
         def choose(folds: list[int]) -> dict[str, Any]:
             accuracies = np.mean([_accuracies(grid, *nesting.split(one)) for one in folds], axis=0)

@@ -70,7 +70,7 @@ class GridRefinement(Simulation):
 
     def score(self, data: Data) -> dict[str, float]:
         batch, nesting = data["batch"], Nesting(self.n)
-        nesting.add(data["folds"])
+        nesting.add_by_pairs(data["folds"])
         (pairs,) = nesting.plan
 
         @cache  # the schemes, the rounds and the two loops all ask for many of the same fits

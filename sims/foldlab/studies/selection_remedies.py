@@ -151,5 +151,5 @@ class SelectionRemedies(TuningStudy, ShiftFirst):
     @per_setting
     def _nesting(self) -> Nesting:
         nesting = Nesting(self.n)
-        nesting.add(self.fold_labels())
+        nesting.add_by_pairs(self.fold_labels())
         return nesting

@@ -104,6 +104,18 @@ class Fits:
         return labels
 
 
+class ListedFit(Fits):
+    """One fit of one dataset, which takes its training rows in the order in which they are listed."""
+
+    @classmethod
+    def of(cls, training: Indices, scored: Indices) -> "ListedFit":
+        return cls(scored, np.array([0, scored.size]), pool=training.astype(np.int32)[None], held_out=False)
+
+    def rows(self, fit: int, n: int, replicate: int = 0) -> tuple[Indices, Indices]:
+        assert self.pool is not None
+        return self.pool[0].astype(np.intp), self.rows_scored_by(fit)
+
+
 def each_fold(labels: Ints) -> Fits:
     """One fit for each fold of a split."""
     members = np.argsort(labels, kind="stable")[np.count_nonzero(labels < 0) :]

@@ -15,6 +15,7 @@ from foldlab.errors import unknown
 
 Weights = Floats | None
 ALIASES = {"auc": "roc_auc"}
+FEW_CLASSES = 10  # up to here, a pass over the rows for each class is fastest
 
 
 class Metric(NamedTuple):
@@ -26,6 +27,11 @@ class Metric(NamedTuple):
     perfect: float | None = None  # the best score, if higher is better; the risk is the distance from it
     two_classes: bool = False
     needs_scores: bool = False  # evidence for the second class, in place of a predicted class
+
+    @property
+    def has_positive_class(self) -> bool:
+        """Whether it scores the second class alone, so that the classes' order matters."""
+        return self.two_classes and not self.needs_scores
 
     def risk(self, y: Array, predictions: Array, weights: Weights = None, classes: int = 2) -> Floats:
         """By (..., case)."""
@@ -41,11 +47,15 @@ class Metric(NamedTuple):
         return risks if self.perfect is None else self.perfect - risks
 
 
-def find_metric(name: object) -> str:
+def metric_key(name: object) -> str:
     key = str(name).strip().lower().replace("-", "_").replace(" ", "_")
-    if ALIASES.get(key, key) not in METRICS:
-        raise unknown("metric", str(name), METRICS)
     return ALIASES.get(key, key)
+
+
+def find_metric(name: object) -> str:
+    if metric_key(name) not in METRICS:
+        raise unknown("metric", str(name), METRICS)
+    return metric_key(name)
 
 
 def weighted_mean(values: Array, weights: Weights) -> Floats:
@@ -70,10 +80,8 @@ def absolute_error(y: Array, predictions: Array) -> Floats:
 
 
 def balanced_error(y: Array, predictions: Array, weights: Weights, classes: int) -> Floats:
-    wrong, miss_rates = predictions != y, []
-    for label in range(classes):
-        miss_rates.append(weighted_mean(wrong & (y == label), weights) / weighted_mean(y == label, weights))
-    return np.asarray(np.mean(miss_rates, axis=0))
+    misses = _class_shares(y, weights, classes, among=predictions != y)
+    return np.asarray((misses / _class_shares(y, weights, classes)).mean(axis=-2))
 
 
 def misranked_pairs(y: Array, scores: Array, weights: Weights, classes: int) -> Floats:
@@ -103,14 +111,51 @@ def unexplained_share(y: Array, predictions: Array, weights: Weights, classes: i
     return np.where(variance > 1e-12 * squares, mean_squared_error / variance, np.nan)
 
 
-def _f1_risk(y: Array, predictions: Array, weights: Weights, classes: int, label: int = 1) -> Floats:
-    actual, flagged = y == label, predictions == label
-    positives, hits = weighted_mean(actual, weights), weighted_mean(actual & flagged, weights)
-    return np.where(positives > 0, 1 - 2 * hits / (positives + weighted_mean(flagged, weights)), np.nan)
+def _f1_risk(y: Array, predictions: Array, weights: Weights, classes: int) -> Floats:
+    return _f1_risk_of(*_positive_shares(y, predictions, weights))
 
 
 def _macro_f1_risk(y: Array, predictions: Array, weights: Weights, classes: int) -> Floats:
-    return np.asarray(np.mean([_f1_risk(y, predictions, weights, classes, label) for label in range(classes)], axis=0))
+    hits = _class_shares(y, weights, classes, among=predictions == y)
+    actual, flagged = _class_shares(y, weights, classes), _class_shares(predictions, weights, classes)
+    return np.asarray(_f1_risk_of(hits, actual, flagged).mean(axis=-2))
+
+
+def _f1_risk_of(hits: Floats, actual: Floats, flagged: Floats) -> Floats:
+    return np.where(actual > 0, 1 - 2 * hits / (actual + flagged), np.nan)
+
+
+def _false_discoveries(y: Array, predictions: Array, weights: Weights, classes: int) -> Floats:
+    """One minus the precision, which scikit-learn counts as 0 if no row is flagged."""
+    hits, _, flagged = _positive_shares(y, predictions, weights)
+    return np.where(flagged == 0, 1.0, 1 - hits / flagged)
+
+
+def _miss_rate(y: Array, predictions: Array, weights: Weights, classes: int) -> Floats:
+    hits, actual, _ = _positive_shares(y, predictions, weights)
+    return 1 - hits / actual
+
+
+def _positive_shares(y: Array, predictions: Array, weights: Weights) -> tuple[Floats, Floats, Floats]:
+    """The shares of the rows that are found positives, positives, and flagged as positive."""
+    actual, flagged = y == 1, predictions == 1
+    return weighted_mean(actual & flagged, weights), weighted_mean(actual, weights), weighted_mean(flagged, weights)
+
+
+def _class_shares(labels: Array, weights: Weights, classes: int, among: Array | bool = True) -> Floats:
+    """By (..., class, case): the share of all rows that have that label and are `among` those counted."""
+    if classes <= FEW_CLASSES or np.broadcast(labels, among).shape[-1] > 1:
+        return np.stack([weighted_mean(among & (labels == label), weights) for label in range(classes)], axis=-2)
+    from scipy.sparse import csr_array
+
+    labels, counted = np.broadcast_arrays(labels, among)
+    weights = np.ones((labels.shape[-2], 1)) if weights is None else np.ascontiguousarray(weights)
+    sums = np.empty((*labels.shape[:-2], classes, weights.shape[1]))
+    for candidate in np.ndindex(labels.shape[:-2]):
+        rows = np.flatnonzero(counted[candidate])
+        members = np.ones(rows.size), (labels[candidate][rows, 0].astype(int), rows)
+        sums[candidate] = csr_array(members, shape=(classes, len(weights))) @ weights
+    return sums / weights.sum(axis=0)
 
 
 def _in_order(values: Array, order: Array) -> Array:
@@ -132,6 +177,8 @@ METRICS = {
     "balanced_accuracy": Metric("balanced accuracy", True, pooled=balanced_error, perfect=1),
     "roc_auc": Metric("AUC", True, pooled=misranked_pairs, perfect=1, two_classes=True, needs_scores=True),
     "f1": Metric("F1", True, pooled=_f1_risk, perfect=1, two_classes=True),
+    "precision": Metric("precision", True, pooled=_false_discoveries, perfect=1, two_classes=True),
+    "recall": Metric("recall", True, pooled=_miss_rate, perfect=1, two_classes=True),
     "f1_macro": Metric("macro F1", True, pooled=_macro_f1_risk, perfect=1),
     "r2": Metric("R²", False, pooled=unexplained_share, perfect=1),
     "mse": Metric("squared error", False, loss=squared_error),

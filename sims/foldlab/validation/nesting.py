@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from foldlab.arrays import Floats, Indices, Ints
-from foldlab.validation.fits import Fits, each_fold, each_pair_of_folds
+from foldlab.validation.fits import Fits, each_pair_of_folds
 from foldlab.validation.selection import chosen, first_best
 
 Choice = TypeVar("Choice")
@@ -26,20 +26,11 @@ class Nesting:
     _first_fits: list[int] = field(default_factory=lambda: [0])  # of each entry of the plan, and the total
     _first_folds: list[int] = field(default_factory=lambda: [0])
 
-    def add(self, labels: Ints, split_again: Callable[[Indices], Sequence[Fits]] | None = None) -> None:
-        """Add a split's folds to the outer loop.
+    def add(self, fits: Fits, split_again: Callable[[Indices], Sequence[Fits]]) -> None:
+        """Add these fits to the outer loop.
 
         `split_again` makes the inner fits for an outer training set, whose rows it counts from 0.
-        Without it the inner folds are the other outer folds, and each pair of folds is fitted once.
         """
-        if split_again is None:
-            fits, table = each_pair_of_folds(labels)
-            table += self._append(fits).start
-            for fold, beside in enumerate(table.tolist()):
-                self.outer.append(beside.pop(fold))
-                self.inner.append(beside)
-            return
-        fits = each_fold(labels)
         self.outer += self._append(fits)
         for fit in range(len(fits)):
             training, _ = fits.rows(fit, self.n)
@@ -48,9 +39,21 @@ class Nesting:
                 inner += self._append(inner_fits.within(training.astype(np.int32)[None]))
             self.inner.append(inner)
 
+    def add_by_pairs(self, labels: Ints) -> None:
+        """Add a split whose other folds are each fold's inner loop, so that each pair of folds is fitted once."""
+        fits, table = each_pair_of_folds(labels)
+        table += self._append(fits).start
+        for fold, beside in enumerate(table.tolist()):
+            self.outer.append(beside.pop(fold))
+            self.inner.append(beside)
+
     @property
     def fit_count(self) -> int:
         return self._first_fits[-1]
+
+    @property
+    def fold_count(self) -> int:
+        return self._first_folds[-1]
 
     def rows(self, fit: int) -> tuple[Indices, Indices]:
         """The rows that a fit trains on and those that it scores, in the first replicate."""

@@ -88,15 +88,18 @@ def stratified_orders(rng: np.random.Generator, y: Ints, *shape: int) -> Ints:
     return by_class.take(np.argsort(np.argsort(y, kind="stable")), axis=-1)
 
 
-def group_folds(groups: Ints, folds: int, y: Ints | None = None) -> Ints:
-    """Folds of whole groups. Largest first, each goes to the fold with least of its classes, then fewest rows."""
+def group_folds(groups: Ints, folds: int, y: Ints | None = None, rng: np.random.Generator | None = None) -> Ints:
+    """Folds of whole groups. Largest first, each goes to the fold with least of its classes, then fewest rows.
+
+    With `rng` the larger groups only tend to go first, so that groups of different sizes get different partitions.
+    """
     _, group_of_row, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     classes = np.zeros_like(groups) if y is None else y
     counts = np.zeros((sizes.size, classes.max() + 1))
     np.add.at(counts, (group_of_row, classes), 1)
     weights = counts / np.square(counts.sum(axis=0).clip(1))
     fold_of_group, filled = np.empty(sizes.size, np.int32), np.zeros((folds, counts.shape[1]))
-    for group in np.argsort(-sizes, kind="stable"):
+    for group in np.argsort(-sizes * (rng.random(sizes.size) if rng else 1), kind="stable"):
         fold_of_group[group] = np.lexsort((filled.sum(axis=1), filled @ weights[group]))[0]
         filled[fold_of_group[group]] += counts[group]
     return np.asarray(fold_of_group[group_of_row])

@@ -20,17 +20,17 @@ def normal_quantile(level: float) -> float:
     return -NormalDist().inv_cdf((1 - level) / 2)
 
 
-def proportion_se(share: ArrayLike, count: int) -> Floats:
+def proportion_se(share: ArrayLike, count: float) -> Floats:
     p = np.asarray(share, dtype=float)
     return np.asarray(np.sqrt(p * (1 - p) / count))
 
 
-def wald_interval(share: ArrayLike, count: int, level: float) -> tuple[Floats, Floats]:
+def wald_interval(share: ArrayLike, count: float, level: float) -> tuple[Floats, Floats]:
     """The centre and half-width of the textbook interval for a proportion."""
     return np.asarray(share, dtype=float), normal_quantile(level) * proportion_se(share, count)
 
 
-def wilson_interval(share: ArrayLike, count: int, level: float) -> tuple[Floats, Floats]:
+def wilson_interval(share: ArrayLike, count: float, level: float) -> tuple[Floats, Floats]:
     """The centre and half-width of the proportions that a score test would not reject."""
     observed, half_width = wald_interval(share, count, level)
     pull = normal_quantile(level) ** 2 / (2 * count)

@@ -88,7 +88,7 @@ class Refitting(Learner):
         model = deepcopy(self._estimators[candidate])  # it is unfitted, and this is much faster than a clone
         if self._seed_names[candidate]:
             model.set_params(**dict.fromkeys(self._seed_names[candidate], seed))
-        with self._grid.blaming(candidate, len(y)):
+        with self._grid.blaming(candidate, x):
             return model.fit(x, y)
 
     def nanoseconds(self, work: Work) -> float:
@@ -107,7 +107,7 @@ class Refitting(Learner):
 
     @cached_property
     def _estimators(self) -> list[Any]:
-        return [self._grid.whole(candidate) for candidate in self.candidates]
+        return [self._grid.model(candidate) for candidate in range(len(self.candidates))]
 
     @cached_property
     def _seed_names(self) -> list[list[str]]:

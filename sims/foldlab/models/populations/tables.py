@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,6 +49,7 @@ class UserTable(NamedTuple):
     x: Floats  # encoded and standardised
     target: Array
     classifies: list[bool]  # whether the target can be read as classes, as numbers or both; the likelier first
+    positive: Any  # of two classes
     notes: list[str]  # on how it was read
 
 
@@ -59,10 +60,12 @@ class Table(Population):
     class_names: tuple[str, ...]  # none if the target is a number
 
     @classmethod
-    def of(cls, x: Floats, target: Array, classifies: bool) -> "Table":
+    def of(cls, x: Floats, target: Array, classifies: bool, positive: Any = None) -> "Table":
         if not classifies:
             return cls(x, target.astype(float), ())
         names, classes = np.unique(target, return_inverse=True)
+        if names[0] == positive:  # the metrics take class 1 as the positive one
+            names, classes = names[::-1], 1 - classes
         return cls(x, classes.astype(np.int32), tuple(str(name).removesuffix(".0") for name in names))
 
     @property

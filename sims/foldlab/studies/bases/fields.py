@@ -41,7 +41,9 @@ ModelName = Annotated[
 ]
 PopulationName = Annotated[str | None, _choice("population", f"one of {', '.join(POPULATIONS)}")]
 MetricName = Annotated[str, _choice("metric", f"one of {', '.join(METRICS)}")]
-DataName = Annotated[str | None, PlainValidator(_word), _choice("your table as the population", "one CSV file")]
+DataName = Annotated[
+    str | None, PlainValidator(_word), _choice("your table as the population", "one CSV or Excel file")
+]
 GridText = Annotated[
     str | None,
     PlainValidator(_word),

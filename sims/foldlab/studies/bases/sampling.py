@@ -28,7 +28,8 @@ from foldlab.studies.bases.takes_model import TakesModel
 from foldlab.validation import splits
 from foldlab.validation.metrics import METRICS, Metric
 
-READING = ("target", "drop")  # the parameters that say how to read a file
+# The parameters that say how to read a table. Their commas make no list of settings.
+READING = ("target", "drop", "keep", "categorical", "missing", "decimal", "no_header", "positive")
 
 
 class SamplingStudy(TakesModel):
@@ -39,6 +40,12 @@ class SamplingStudy(TakesModel):
     data: DataName = None
     target: str | None = Field(None, description="column of that table to predict")
     drop: str | None = Field(None, description="columns of that table to leave out, with commas between")
+    keep: str | None = Field(None, description="columns to use as features, though they look like ids or groups")
+    categorical: str | None = Field(None, description="columns to read as categories")
+    missing: str | None = Field(None, description="further words that mean no value")
+    decimal: str | None = Field(None, description="the decimal mark, if the file leaves it open")
+    no_header: bool | None = Field(None, description="the file has no header, so its columns are named 1, 2, …")
+    positive: str | None = Field(None, description="the class that f1, precision and recall score")
     metric: MetricName = "error"
     n: Rows = 40
     d: Features = 20
@@ -49,14 +56,17 @@ class SamplingStudy(TakesModel):
     @classmethod
     def read_objects(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
         given = dict(super().read_objects(given))
+        if given.get("no_header") is False:
+            del given["no_header"]
         reading = {name: given[name] for name in READING if given.get(name) is not None}
         for name, value in reading.items():
-            if name == "drop" and isinstance(value, list | tuple):
-                value = ",".join(map(str, value))
-            given[name] = reading[name] = str(value)
+            if name != "no_header":
+                given[name] = reading[name] = (
+                    ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+                )
         if given.get("data") is None:
             for name, value in reading.items():
-                raise refusal(name, value, "it names a column of a table, so it needs --data")
+                raise refusal(name, value, "it says how to read a table, so it needs --data")
         elif not isinstance(given["data"], Labelled):
             from foldlab.auditing.as_population import labelled_table
 
@@ -80,7 +90,8 @@ class SamplingStudy(TakesModel):
     @per_setting
     def source(self) -> Population:
         if isinstance(self.data, Labelled):
-            return Table.of(self.data.thing.x, self.data.thing.target, self.scoring().classifies)
+            table = self.data.thing
+            return Table.of(table.x, table.target, self.scoring().classifies, table.positive)
         if self.population == "linear":
             return Line(self.d, self.shift, self.correlation)
         if self.population == "sine":
@@ -125,7 +136,11 @@ class SamplingStudy(TakesModel):
             remarks.append(f"Using model = {self.model}: {defaults['model']} does not suit this population and metric.")
         if "shift" not in typed and self.shift != defaults["shift"]:
             remarks.append("Using shift = 1: it is the inner ring's radius.")
-        return [*remarks, *(self.data.thing.notes if isinstance(self.data, Labelled) else ())]
+        if isinstance(self.data, Labelled):
+            remarks += self.data.thing.notes
+            if self.scoring().has_positive_class and isinstance(source := self.source(), Table):
+                remarks.append(f"The metric {self.metric} scores the class {source.class_names[1]!r}.")
+        return remarks
 
     def ignored(self) -> dict[str, str]:
         """The parameters that have no effect here, each with the reason."""

@@ -18,7 +18,7 @@ from foldlab.studies.bases.fields import MetricName, ModelName, Shift
 from foldlab.studies.bases.takes_model import Demand
 from foldlab.studies.bases.tuning import TuningStudy
 from foldlab.validation import splits
-from foldlab.validation.fits import dealt_at
+from foldlab.validation.fits import dealt_at, each_fold
 from foldlab.validation.metrics import misclassified
 from foldlab.validation.nesting import Nesting
 
@@ -55,7 +55,7 @@ class TwoLoops(TuningStudy):
             for strata, places in zip(inner_strata, zip(*shuffles, strict=True), strict=True)
         )
         nesting = Nesting(self.n)
-        nesting.add(self.fold_labels(), lambda training: [next(inner_fits)])
+        nesting.add(each_fold(self.fold_labels()), lambda training: [next(inner_fits)])
         return {"batch": joined(batches), "nesting": nesting, "fresh": joined(fresh)}
 
     def is_stratified(self) -> bool:

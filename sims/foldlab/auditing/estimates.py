@@ -1,0 +1,195 @@
+"""From every candidate's predictions to an audit's numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from foldlab import measures
+from foldlab.arrays import Floats, Indices
+from foldlab.auditing import interval
+from foldlab.auditing.folding import Loops
+from foldlab.auditing.scoring import Fold, Loop, Scoring
+from foldlab.engine.blocks import generator
+from foldlab.measures import Estimate, exact
+from foldlab.validation import selection
+from foldlab.validation.nesting import nested_cross_validation
+
+RESAMPLES = 1000
+FEWEST_ROWS, FEWEST_GROUPS, FEWEST_IN_A_BLOCK = 30, 5, 5  # for an interval
+
+
+@dataclass(frozen=True)
+class Estimates:
+    scoring: Scoring
+    loops: Loops
+    predictions: Sequence[Floats]  # for each fit, by (scored row, candidate)
+    seed: int
+    bounds: tuple[float, float] = (-np.inf, np.inf)  # of the score
+
+    @cached_property
+    def candidates(self) -> list[Loop]:
+        """Each partition's outer folds, with all candidates."""
+        return [self.read(folds) for folds in self.loops.by_repeat()]
+
+    @cached_property
+    def winner(self) -> int:
+        """Flat cross-validation's."""
+        return self.scoring.best(self.candidates)
+
+    @cached_property
+    def nested(self) -> tuple[list[int], list[Loop]]:
+        """Each outer fold's choice, and each partition's folds with the predictions of their own choice."""
+        comparable = [fold for loop in self.candidates for fold in self._on_one_scale(loop)]
+        outer = dict(zip(self.loops.nesting.outer, comparable, strict=True))
+
+        def choose(folds: list[int]) -> int:
+            return self.scoring.best([self.read(folds)]) if folds else 0
+
+        def predictions_of(fold: int, choice: int) -> Fold:
+            return Fold(outer[fold].rows, outer[fold].predictions[:, [choice]])
+
+        choices, folds = nested_cross_validation(self.loops.nesting, choose, predictions_of)
+        each = len(folds) // self.loops.repeats
+        return choices, [folds[start : start + each] for start in range(0, len(folds), each)]
+
+    def summary(self) -> dict[str, dict[str, Estimate]]:
+        choices, nested = self.nested
+        by_candidate, by_search = self._scores(self.candidates), self._scores(nested)[0]
+        summary = {
+            "flat": {"mean": self._over_repeats(by_candidate[self.winner]), "candidate": exact(self.winner + 1)},
+            "nested": {"mean": self._over_repeats(by_search)},
+            "flat-nested": {"mean": self._over_repeats(by_candidate[self.winner] - by_search)},
+        }
+        if ends := self.interval():
+            summary["nested"] |= {"low": exact(ends[0]), "high": exact(ends[1])}
+        if np.isfinite(baseline := self._scores(self.baseline())[0]).all():
+            summary["baseline"] = {"mean": self._over_repeats(baseline)}
+        if (corrected := self._corrected()).size > 1:
+            summary["bootstrap"] = {"mean": measures.mean(corrected)}
+        for number, scores in enumerate(by_candidate, start=1):
+            summary[f"candidate-{number}"] = {"mean": self._over_repeats(scores)}
+        fold_scores = self.scoring.metric.score(np.concatenate(list(map(self.scoring.fold_risks, nested))))
+        for number, score in enumerate(fold_scores):
+            rows = {"candidate": exact(choices[number] + 1), "rows": exact(self.loops.sizes[number, 1])}
+            summary[f"fold-{number + 1}"] = rows if np.isnan(score) else rows | {"mean": exact(score)}
+        return summary
+
+    def interval(self) -> tuple[float, float] | None:
+        risks = None if self.too_few() else self.risk_interval()
+        if risks is None:
+            return None
+        ends = self.scoring.metric.score(risks).clip(*self.bounds)
+        score = self._scores(self.nested[1]).mean()  # which rounding, or blocks of unequal size, could leave outside
+        return min(*ends, score), max(*ends, score)
+
+    def too_few(self) -> str:
+        """Why no predictions would give an honest interval, if that is so."""
+        units, blocks = self.loops.scored_units, self.loops.sizes[:, 1]
+        supplies = [(int(np.count_nonzero(units >= 0)), FEWEST_ROWS, "scored rows")]
+        if self.loops.in_time:
+            supplies += [(blocks.size, interval.FEWEST_BLOCKS, "folds")]
+            supplies += [(int(blocks.mean()), FEWEST_IN_A_BLOCK, "rows in a block of time")]
+        else:
+            supplies += [(units.max() + 1, FEWEST_GROUPS, "scored groups")]
+        return next((f"it takes {need} {noun}, and there are {has}" for has, need, noun in supplies if has < need), "")
+
+    def risk_interval(self) -> Floats | None:
+        loops, units = self.nested[1], self.loops.scored_units
+        if self.loops.in_time:
+            return interval.for_next_block(self.scoring, loops[0])
+        widening = 1 + np.count_nonzero(units >= 0) / self.loops.sizes[:, 0].mean()  # Nadeau and Bengio's
+        return interval.for_new_rows(self.scoring, loops, units, widening, generator("audit", self.seed, 2))
+
+    def read(self, folds: Sequence[int]) -> Loop:
+        nesting = self.loops.nesting
+        located = map(nesting.locate, folds)
+        return [Fold(nesting.scored_rows(fit)[part], self.predictions[fit][part]) for fit, part in located]
+
+    def baseline(self) -> list[Loop]:
+        """Each fold predicted by the best constant of its training rows."""
+        nesting, loops = self.loops.nesting, []
+        # Without one row, the rest of two equal classes always favours the wrong one, so all rows set the constant.
+        singles = not self.loops.in_time and all(fold.rows.size == 1 for fold in self.candidates[0])
+        common = self.scoring.best_constant(np.arange(nesting.n)) if singles else None
+        for folds in self.loops.by_repeat():
+            loop = []
+            for training, scored in map(nesting.split, folds):
+                constant = self.scoring.best_constant(training) if common is None else common
+                loop.append(Fold(scored, np.full((scored.size, 1), constant)))
+            loops.append(loop)
+        return list(loops)
+
+    def resampled_units(self) -> Indices:
+        return self.loops.scored_units
+
+    def _on_one_scale(self, loop: Loop) -> Loop:
+        """Where AUC has to rank across folds, each candidate's values become their ranks, to fit beside another's."""
+        if not self.scoring.metric.needs_scores or self.scoring.ranked_apart(loop):
+            return loop
+        ranks = pd.DataFrame(np.concatenate([fold.predictions for fold in loop])).rank().to_numpy()
+        by_fold = np.split(ranks, np.cumsum([fold.rows.size for fold in loop])[:-1])
+        return [Fold(fold.rows, fold_ranks) for fold, fold_ranks in zip(loop, by_fold, strict=True)]
+
+    def _scores(self, loops: Sequence[Loop]) -> Floats:
+        """By (candidate, partition)."""
+        return self.scoring.metric.score(np.hstack([self.scoring.risks(loop) for loop in loops]))
+
+    def _over_repeats(self, scores: Floats) -> Estimate:
+        """One partition's score is exact for those folds; several show the noise of the split, or agree by chance."""
+        one_row = 1 / self.scoring.y.size if self.scoring.classes else 0
+        return measures.mean(scores, one_row) if scores.size > 1 else exact(scores[0])
+
+    def _corrected(self) -> Floats:
+        """Flat's score with the bootstrap's correction, for each resample of the units that gives one."""
+        scoring, units, rng = self.scoring, self.resampled_units(), generator("audit", self.seed, 1)
+
+        def risks_under(counts: Floats) -> Floats:
+            return scoring.mean_risks(self.candidates, counts.T[units]) / scoring.unit
+
+        risks = []
+        for resamples in interval.in_parts(RESAMPLES, max(units.size, scoring.classes * self.predictions[0].shape[1])):
+            counts = selection.bootstrap_counts(rng, units.max() + 1, resamples.size)
+            risks.append(selection.out_of_bag_risks(risks_under, counts))
+        found = np.concatenate(risks)
+        return scoring.metric.score(found[~np.isnan(found)] * scoring.unit)
+
+
+class FoldEstimates(Estimates):
+    """For a scorer, which gives a fold one number. Each fold then counts as one row, whose prediction is its score.
+
+    A last candidate is the baseline.
+    """
+
+    def read(self, folds: Sequence[int]) -> Loop:
+        return [Fold(np.array([fold]), self._row(fold)[:, :-1]) for fold in folds]
+
+    def baseline(self) -> list[Loop]:
+        return [[Fold(np.array([fold]), self._row(fold)[:, -1:]) for fold in folds] for folds in self.loops.by_repeat()]
+
+    def too_few(self) -> str:
+        if len(self.loops.nesting.outer) < 2:
+            return "it takes 2 folds, and there is 1"
+        return super().too_few()
+
+    def risk_interval(self) -> Floats | None:
+        risks, (training, scored) = (
+            np.concatenate(list(map(self.scoring.fold_risks, self.nested[1]))),
+            self.loops.sizes.T,
+        )
+        # The next block in time adds its own variance to that of the mean.
+        return interval.over_folds(risks, 2 + risks.size if self.loops.in_time else 1 + scored.sum() / training.mean())
+
+    def resampled_units(self) -> Indices:
+        units = np.full(self.scoring.y.size, -1)
+        units[self.loops.nesting.outer] = np.arange(len(self.loops.nesting.outer))
+        return units
+
+    def _row(self, fold: int) -> Floats:
+        return self._by_fold[[fold]]
+
+    @cached_property
+    def _by_fold(self) -> Floats:
+        return np.concatenate(self.predictions)
