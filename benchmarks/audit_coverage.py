@@ -34,7 +34,7 @@ PROBLEMS = [
 ]
 DESIGNS = [
     *({"n": n} for n in (40, 100, 300, 1000)),
-    *({"n": n, "groups": groups} for n, groups in ((40, 5), (100, 8), (200, 20), (1000, 50))),
+    *({"n": n, "groups": groups} for n, groups in ((40, 6), (100, 8), (200, 20), (1000, 50))),
     *({"n": n, "in_time": True} for n in (40, 100, 300, 1000)),
 ]
 
@@ -92,6 +92,8 @@ class Coverage(foldlab.Simulation):
 
     def summarise(self, values):
         given = values["given"] > 0
+        if given.mean() < 0.2:
+            return {"interval": {"given": measures.share(given)}}
         spread = measures.rms(values["error"][given], noise_variance=values["noise"][given])
         # A median's standard error is half the distance between the quantiles one binomial error to either side.
         low, width, high = np.quantile(values["width"][given], 0.5 + np.array([-0.5, 0, 0.5]) / np.sqrt(given.sum()))
@@ -130,6 +132,8 @@ def cell(design, metric, replicates):
     for problem in PROBLEMS:
         result = foldlab.run(Coverage, metric=metric, replicates=replicates, progress=False, **design, **problem)
         rows += [finding.summary["interval"] for finding in result.findings.values()]
+    if not all("coverage" in row for row in rows):
+        return "too few"
     coverage, width = min(row["coverage"] for row in rows), max(row["width"] for row in rows)
     given = min(row["given"] for row in rows).value
     text = f"{100 * coverage.value:.1f} ± {100 * coverage.mcse:.1f} / {width.value:.2f} ± {width.mcse:.2f}"

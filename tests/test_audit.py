@@ -244,14 +244,21 @@ def test_the_positive_class(metric, rare, common, named, positive):
     assert f"for the class {positive!r}" in found.sentence
 
 
+@pytest.mark.parametrize(("groups", "folds"), [(10, 10), (6, "loo"), (6, 5)])
+def test_few_groups_of_one_class_each_do_not_tilt_the_training_sets(groups, folds):
+    group = np.arange(60) % groups
+    found = audit(SVC(), {"C": [0.01, 0.02]}, X[:60], group % 2, groups=group, folds=folds)
+    assert all(np.mean(group[training] % 2) == 0.5 for training, _ in found.outer_splits())
+
+
 def test_repeats_of_uneven_groups_are_different_partitions():
     groups = np.repeat(np.arange(12), np.arange(2, 14))
     splits = audit(SVC(), {}, X, Y, groups=groups, repeats=10).outer_splits()
     partitions = {frozenset(frozenset(scored) for _, scored in splits[start : start + 5]) for start in range(0, 50, 5)}
     assert len(partitions) == 10
-    found = audit(SVC(), {}, X, Y, groups=np.arange(90) % 5, repeats=10)
+    found = audit(SVC(), {}, X, Y, groups=np.arange(90) % 6, folds=6, repeats=10)
     assert (len(found.outer_splits()), found.notes) == (
-        5,
+        6,
         ["Using repeats = 1: no more different partitions were found."],
     )
 
@@ -325,7 +332,14 @@ RARE = np.array(["common"] * 86 + ["rare"] * 4)
         (SVC(), GRID, None, {}, "needs a target"),
         (KNeighborsClassifier(), {}, Y, {"sample_weight": np.ones(90)}, "takes no weights"),
         (FailsOnOneCandidate(), {}, Y, {"metric": "auc"}, "neither probabilities nor decision values"),
-        (SVC(), GRID, Y, {"folds": None}, "folds = None"),
+        (SVC(), GRID, Y, {"folds": "loo", "metric": "matthews_corrcoef"}, "scores each fold by itself"),
+        (
+            SVC(),
+            GRID,
+            Y,
+            {"groups": np.arange(90) % 6 + 6 * Y, "folds": 12, "metric": "average_precision"},
+            "lacks a class",
+        ),
         (make_pipeline(SVC()), {"svc": [KNeighborsClassifier(80)]}, Y, {}, "n_neighbors = 80"),
         (SVC(), GRID, Y, {"gap": 1}, "needs a time column"),
         (SVC(), GRID, Y, {"folds": "loo", "repeats": 2}, "repeats = 2"),

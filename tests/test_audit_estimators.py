@@ -60,6 +60,10 @@ def few_weights(model, x, y):
     return model.score(x, y) - np.abs(model["model"].coef_).sum() / 100
 
 
+def weighted_by_index(model, x, y):
+    return np.average(model.predict(x) == y.to_numpy(), weights=y.index)
+
+
 ENCODER = make_column_transformer((OneHotEncoder(), ["kind"]), remainder="passthrough")
 BOOSTING = HistGradientBoostingClassifier(max_iter=5, min_samples_leaf=5)
 CASES = {
@@ -72,6 +76,9 @@ CASES = {
     "y as a column": (SCALED, C, X, pd.DataFrame(Y), LOG_LOSS),
     "three classes": (SCALED, C, X, np.array(list("abc"))[THREE], "roc_auc_ovr"),
     "made scorer": (SCALED, C, X, Y, make_scorer(fbeta_score, beta=2)),
+    "function of a series": (SCALED, C, X, pd.Series(Y, range(100, 190)), weighted_by_index),
+    "tokens": (after(TfidfVectorizer(analyzer=list)), C, [text.split() for text in TEXTS], Y, LOG_LOSS),
+    "ordinal": (SCALED, C, X, THREE, "neg_mean_absolute_error"),
     "function": (SCALED, C, X, Y, few_weights),
     "steps in the grid": (
         SCALED,

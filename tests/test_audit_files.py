@@ -67,8 +67,18 @@ def assert_is_the_clean_table(found):
         CLEAN + f"{TABLE['Mean size'].sum():.2f},{TABLE['cost'].sum()},,20\n",
         CLEAN + f"{TABLE['Mean size'].mean():.2f},{TABLE['cost'].mean():.1f},Average,0.5\n\nSource: a survey,,,\n",
         "\n".join([*CLEAN.splitlines()[:21], CLEAN.splitlines()[0], *CLEAN.splitlines()[21:]]),
+        TABLE.assign(cost=TABLE["cost"].map("CHF {:.2f}".format)).to_csv(index=False),
+        TABLE.assign(cost=TABLE["cost"].map("{} kg".format)).to_csv(index=False),
+        TABLE.set_axis(range(1, 41)).to_csv(sep="\t", index_label=False),
+        CLEAN.replace("\n", "\ncm,EUR,,\n", 1),
+        CLEAN + "Source: Smith, 2020\n",
+        CLEAN.replace("\n", f"\n{TABLE['Mean size'].sum():.1f},{TABLE['cost'].sum():.0f},World,20\n", 1),
+        CLEAN
+        + "".join(
+            f"{one['Mean size']:.2f},{one['cost']:.0f},{name},\n" for name, one in TABLE.describe().iloc[:4].iterrows()
+        ),
     ],
-    ids=range(21),
+    ids=range(28),
 )
 def test_a_file_as_people_save_it_gives_the_clean_table(text):
     assert_is_the_clean_table(read(text))
@@ -96,6 +106,11 @@ def test_a_category_named_like_a_total_is_a_case():
     assert len(read(TABLE.assign(colour=["total", "average", "partial", "none"] * 10).to_csv(index=False)).y) == 40
 
 
+def test_a_code_for_no_value_is_compared_as_a_number():
+    text = TABLE.assign(cost=np.r_[-999, np.arange(1, 40) / 1.3 % 7 + 1]).drop(columns=["Mean size", "colour"])
+    assert np.isnan(read(text.to_csv(index=False, float_format="%.3f"), missing="-999").x[0, 0])
+
+
 def test_a_late_dash_among_decimal_commas():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(20_000, 60)).round(3)).add_prefix("x")
     text = table.astype(object).assign(diagnosis=np.arange(20_000) % 2).to_csv(index=False, sep=";").replace(".", ",")
@@ -104,6 +119,7 @@ def test_a_late_dash_among_decimal_commas():
     np.testing.assert_allclose(read(f"{above}\n-;{last.partition(';')[2]}").x, table)
 
 
+SEATS = [f"{one // 4}{'AB'[one % 2]}" for one in range(40)]
 WHOLE = np.arange(40) * 50 + 201
 
 
@@ -126,7 +142,7 @@ WHOLE = np.arange(40) * 50 + 201
             [one / 8 if one % 2 else np.nan for one in range(40)],
         ),
         ([*"012" * 3, "3+"] * 4, ",", "categorical", "a", [*"012" * 3, "3+"] * 4),
-        ([f"{one // 2} kg" for one in range(40)], ",", "categorical", "a", [f"{one // 2} kg" for one in range(40)]),
+        (SEATS, ",", "categorical", "a", SEATS),
     ],
     ids=range(5),
 )
@@ -144,6 +160,8 @@ def test_a_missing_header_is_named_and_never_taken_from_the_data():
     assert_is_the_clean_table(
         read(TABLE.to_csv(index=False, header=False, sep=";", decimal=","), target="4", no_header=True)
     )
+    with pytest.raises(ValueError, match="--no-header"):
+        read(TABLE.assign(diagnosis=["n", "y"] * 20).to_csv(index=False, header=False), target="y")
     assert_is_the_clean_table(read(TABLE.set_axis(range(4), axis=1).to_csv(index=False), target="3"))
 
 
@@ -201,7 +219,7 @@ def test_what_was_left_out_or_kept_together_stands_above_the_score(cli):
         above = text.partition("estimated at")[0]
         assert above.count("Left out as an id") == 2
         assert "2 of the 43 rows" in above
-        assert "3 rows are copies" in above
+        assert "make up 3 of the rows" in above
     assert printed.startswith("Left out as an id: the column 'column 1'.")
     assert "Left out as an id" in Path("out/audit/audit.svg").read_text(encoding="utf-8")
 

@@ -62,10 +62,10 @@ def test_a_perfect_score_still_has_a_width(metric):
 @pytest.mark.parametrize(
     ("rows", "options", "reason"),
     [
-        (20, {}, "30 scored rows, and there are 20"),
-        (90, {"groups": np.arange(90) % 4, "folds": 4}, "5 scored groups, and there are 4"),
-        (90, {"time": np.arange(90), "folds": 2}, "3 folds, and there are 2"),
-        (90, {"time": np.arange(90), "folds": 20}, "5 rows in a block of time, and there are 4"),
+        (20, {}, "30 scored rows, and the data have 20"),
+        (90, {"groups": np.arange(90) % 4, "folds": 4}, "6 scored groups, and the data have 4"),
+        (90, {"time": np.arange(90), "folds": 2}, "3 folds, and the data have 2"),
+        (90, {"time": np.arange(90), "folds": 20}, "5 rows in a block of time, and the data have 4"),
         (90, {"metric": lambda model, x, y: 1.0}, "the same in all parts"),
     ],
     ids=range(5),

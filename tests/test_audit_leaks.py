@@ -8,7 +8,7 @@ from sklearn import datasets
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import KFold
+from sklearn.model_selection import KFold, TimeSeriesSplit
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -28,6 +28,9 @@ NEAREST = KNeighborsClassifier(1)
     [
         ("Unnamed: 0", np.arange(120)),
         ("line", np.arange(1001, 1121)),
+        ("passenger", np.r_[1:58, 57, 59:121]),
+        ("Unnamed: 0", np.r_[:90, :30]),
+        ("patientid", RNG.permutation(5000)[:120]),
         ("SampleID", np.arange(120) * 7),
         ("name", [f"person {row}" for row in range(120)]),
     ],
@@ -65,8 +68,12 @@ def test_the_groups_own_number_is_an_id():
         ("subject_id", PATIENT, BY_PATIENT ^ (np.arange(120) % 7 == 0)),
         ("site", PATIENT // 4, PATIENT // 4 % 2),
         ("stamp", np.cumsum(RNG.integers(1, 9, 120)), SORTED),
+        ("stamp", 1.7e9 + np.cumsum(RNG.random(120)), SORTED),
+        ("patient_no", PATIENT + 100 * (1 + PATIENT // 12), SORTED),
+        ("v1", 3 * PATIENT, SORTED),
+        ("age", np.arange(20, 140), SORTED),
     ],
-    ids=range(7),
+    ids=range(11),
 )
 def test_a_column_that_gives_the_target_away_stops_the_audit_until_it_is_settled(name, values, y):
     x = NOISE.assign(**{name: values})
@@ -104,6 +111,14 @@ def test_a_measurement_that_decides_the_target_is_a_feature():
     dose = np.repeat(np.arange(1, 21), 6)
     assert audit(Ridge(), {}, NOISE.assign(dose=dose), dose + NOISE["a"] / 10).adjustments == []
     assert audit(NEAREST, {}, NOISE.assign(age=RNG.permutation(dose)).sort_index(), SORTED).adjustments == []
+    for name in ("dose_group", "minutes_per_session", "orders_per_customer"):
+        assert audit(Ridge(), {}, NOISE.assign(**{name: dose // 4}), dose + NOISE["a"]).adjustments == []
+    wealth = RNG.permutation(9000)[:120]
+    assert audit(Ridge(), {}, NOISE.assign(gdp_per_person=wealth), wealth).nested > 0.99
+
+
+def test_a_count_of_the_rows_is_a_fair_trend_in_time():
+    assert audit(Ridge(), {}, NOISE.assign(t=range(120)), np.arange(120.0), folds=TimeSeriesSplit()).nested > 0.9
 
 
 TWICE = np.tile(np.arange(80), 2)
@@ -118,10 +133,12 @@ WORDS = [" ".join(f"word{one}" for one in RNG.integers(0, 300, 12)) for _ in ran
         (NEAREST, NOISE.iloc[TWICE].assign(id=range(160))),
         (NEAREST, NOISE.iloc[TWICE].assign(id=TWICE)),
         (NEAREST, NOISE.iloc[TWICE, :1]),
+        (NEAREST, RNG.integers(0, 5, (80, 4))[TWICE]),
+        (NEAREST, sparse.csr_array(NOISE.iloc[TWICE])),
         (NEAREST, sparse.random_array((80, 200), density=0.05, rng=0).tocsr()[TWICE]),
         (make_pipeline(CountVectorizer(), NEAREST), [WORDS[row] for row in TWICE]),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_copies_stay_in_one_fold_of_both_loops(model, x):
     name = next(name for name in model.get_params() if name.endswith("n_neighbors"))

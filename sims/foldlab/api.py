@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from foldlab.auditing.result import AuditResult
 from foldlab.engine.plan import Effort, Options, Request, plan
 from foldlab.engine.workers import start_workers
+from foldlab.errors import refusal
 from foldlab.result import Result
 from foldlab.studies import find_study
 from foldlab.study import Study
@@ -116,8 +117,11 @@ def audit(
     from foldlab.auditing.setup import Choices, audit_request
 
     options = Options.parse({"seed": seed, "jobs": jobs, "cluster": cluster})
-    rows = labelled_rows(X, y, groups, time, sample_weight)
-    choices = Choices(folds, inner_folds, repeats, gap, metric, positive, drop, keep, scale, options.seed, params or {})
+    if not isinstance(params, Mapping | None):
+        raise refusal("params", params, "it must be a dict of arguments for the estimator's fit")
+    params = dict(params or {})
+    rows = labelled_rows(X, y, groups, time, params.pop("sample_weight", sample_weight))
+    choices = Choices(folds, inner_folds, repeats, gap, metric, positive, drop, keep, scale, options.seed, params)
     request = audit_request(estimator, grid, rows, choices)
     found = _carry_out(AuditResult, request, options, blocks, progress)
     for adjustment in found.adjustments:  # the caller may look at nothing but the score

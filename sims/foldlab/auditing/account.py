@@ -40,6 +40,11 @@ def account_of(problem: Problem, rows: Rows, choices: "Choices", leaks: Leaks, n
     )
 
 
+def is_listed(folds: Any) -> bool:
+    """Whether these folds were given as a list of splits."""
+    return isinstance(getattr(folds, "cv", None), list)
+
+
 def _model_name(estimator: Any) -> str:
     if hasattr(estimator, "steps"):
         return f"a pipeline with {type(estimator.steps[-1][1]).__name__}"
@@ -52,8 +57,8 @@ def _protocol(problem: Problem, rows: Rows, folds: Any) -> str:
     if rows.groups is not None:
         data += f" from {rows.groups.max() + 1:,} groups"
     if hasattr(folds, "split") and folds != "loo":
-        outer = (
-            f"in {count} given splits" if hasattr(folds, "cv") else f"in the {count} splits of {type(folds).__name__}"
+        outer = f"in {count} given split{'s' * (count > 1)}" + (
+            "" if is_listed(folds) else f" ({type(folds).__name__})"
         )
     elif loops.in_time:
         outer = f"in {count} blocks of time, each predicted from its past"
@@ -75,7 +80,7 @@ def _about_copies(problem: Problem, leaks: Leaks) -> list[str]:
     if leaks.copies is None:
         return []
     copies, nesting = leaks.copies, problem.loops.nesting
-    found = f"{copies.size - copies.max() - 1:,} rows are copies of another row's features"
+    found = f"copies of another row's features make up {copies.size - copies.max() - 1:,} of the rows"
     if any(np.isin(copies[scored], copies[training]).any() for training, scored in map(nesting.split, nesting.outer)):
         return [f"Not kept together: {found}, and these splits part them. That flatters the score."]
     return [f"Kept together: {found}. Each stays in one fold with its original."]

@@ -56,7 +56,7 @@ def _read(data: Any, reading: Mapping[str, Any]) -> tuple[str, Rows, list[Any], 
     for flag in reading.keys() - {"keep", "positive"}:
         raise refusal(flag, reading[flag], "it belongs to a file, and data is a pair (X, y)")
     rows = labelled_rows(*data)
-    if hasattr(rows.x, "toarray") or not features.is_table(rows.x) or np.ndim(rows.y) != 1:
+    if hasattr(rows.x, "toarray") or not features.is_table(features.tabular(rows.x)) or np.ndim(rows.y) != 1:
         raise InputError("data must hold a dense table of features and one target for each of its rows.")
     by_name = {str(column): column for column in pd.DataFrame(rows.x).columns}
     keep = [by_name.get(name, name) for name in reading.get("keep", "").split(",") if name]

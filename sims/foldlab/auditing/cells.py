@@ -9,7 +9,7 @@ from foldlab.errors import InputError
 
 MISSING = ["", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "#N/A", "?"]  # "None" can be a label
 MISSING_NUMBER = r"none|-+|–|—|\.|missing"
-DECORATION = r"\s*[%$€£]\s*|(?<=\d)[\s'\u2019](?=\d{3}(?!\d))"  # around a number, or between its thousands
+DECORATION = r"\s*[%$€£¥₹]\s*|(?<=\d)[\s'\u2019](?=\d{3}(?!\d))"  # around a number, or between its thousands
 NUMBER = {
     point: re.compile(
         rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:\{other}\d{{3}})+|\d+)(?:\{point}\d*)?|\{point}\d+)(?:[eE][-+]?\d+)?", re.ASCII
@@ -37,7 +37,7 @@ def clean(column: pd.Series, marks: str) -> pd.Series:
         return column
     words = as_words(column)
     filled = words[~words.str.fullmatch(MISSING_NUMBER, case=False, na=True)]
-    numbers = _numbers_by_mark(filled)
+    numbers = _numbers_by_mark(_without_unit(filled))
     is_number = numbers["."].notna() | numbers[","].notna()
     if filled.empty or _holds_words(filled, is_number):
         return words
@@ -75,6 +75,16 @@ def as_words(column: pd.Series) -> pd.Series:
     return words.map(tidy if meant else first).reindex(column.index).astype(object)
 
 
+def _without_unit(cells: pd.Series) -> pd.Series:
+    """Without a unit that all its many numbers share, as in 51 kg or CHF 5.20. A prefix on whole numbers is a code."""
+    parts = cells.drop_duplicates().str.extract(r"^(\D{0,4}?) ?(-?\d[\d.,]*) ?(\D{0,8})$").dropna()
+    if len(parts) <= FEW_WORDS or parts[0].nunique() > 1 or parts[2].nunique() > 1:
+        return cells
+    before, _, after = parts.iloc[0]
+    is_code = before and not parts[1].str.contains("[.,]").any()
+    return cells if is_code else cells.str.removeprefix(before).str.removesuffix(after)
+
+
 def _numbers_by_mark(cells: pd.Series) -> dict[str, pd.Series]:
     """The cells as numbers under each decimal mark, or NaN."""
     bare = pd.Series(cells.unique(), cells.unique(), dtype=object).str.strip()
@@ -91,7 +101,9 @@ def _holds_words(filled: pd.Series, is_number: pd.Series) -> bool:
     """Categories and codes do. Measurements with a marker for no value or with units do not."""
     if is_number.mean() >= MOSTLY:
         return False
-    if filled[is_number].nunique() > FEW_NUMBERS and filled[~is_number].nunique() <= FEW_WORDS:
+    numbers = filled[is_number].drop_duplicates()
+    has_decimals = numbers.str.contains("[.,]").sum() > FEW_NUMBERS
+    if has_decimals or (len(numbers) > FEW_NUMBERS and filled[~is_number].nunique() <= FEW_WORDS):
         return False
     return bool(filled.nunique() <= FEW_WORDS or filled.str.fullmatch(NEARLY_A_NUMBER).mean() < MOSTLY)
 

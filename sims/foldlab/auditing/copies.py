@@ -25,6 +25,8 @@ def copies_in(table: Any) -> Ints | None:
     n, sizes = patterns.size, np.bincount(patterns)
     if not FEWEST_PATTERNS <= sizes.size < n:
         return None
+    if np.gcd.reduce(sizes) > 1:  # the whole table was pasted again
+        return patterns.astype(np.int32)
     expected = n * (_sparse_chances(table) if sparse.issparse(table) else _chances(table, sizes[patterns]))
     rare = expected < RARE
     repeated, by_chance = rare.sum() - np.unique(patterns[rare]).size, expected[rare].sum() / 2
@@ -77,7 +79,9 @@ def _possible_values(values: pd.Series) -> float:
 
 
 def _sparse_chances(matrix: Any) -> Floats:
-    """The chance that another row has entries in the same columns."""
-    filled = (matrix != 0).astype(float)
-    density = np.ravel(filled.mean(axis=0))
-    return np.asarray(np.exp(filled @ np.log(np.where(density > 0, density, 1))))
+    """The chance that another row has the same entries."""
+    entries = matrix.astype(float)
+    entries.eliminate_zeros()
+    alike = _patterns(pd.DataFrame({"column": entries.indices, "value": entries.data}))
+    entries.data = np.log(np.bincount(alike)[alike] / matrix.shape[0])
+    return np.asarray(np.exp(np.ravel(entries.sum(axis=1))))

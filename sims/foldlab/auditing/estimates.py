@@ -15,10 +15,13 @@ from foldlab.auditing.scoring import Fold, Loop, Scoring
 from foldlab.engine.blocks import generator
 from foldlab.measures import Estimate, exact
 from foldlab.validation import selection
+from foldlab.validation.metrics import unexplained_share
 from foldlab.validation.nesting import nested_cross_validation
 
 RESAMPLES = 1000
-FEWEST_ROWS, FEWEST_GROUPS, FEWEST_IN_A_BLOCK = 30, 5, 5  # for an interval
+# For an interval
+FEWEST_ROWS, FEWEST_GROUPS = 30, 6
+FEWEST_IN_A_BLOCK, FEWEST_FOR_R2, FEWEST_OF_A_CLASS = 5, 10, 3  # in time, on average over the blocks
 
 
 @dataclass(frozen=True)
@@ -91,10 +94,16 @@ class Estimates:
         supplies = [(int(np.count_nonzero(units >= 0)), FEWEST_ROWS, "scored rows")]
         if self.loops.in_time:
             supplies += [(blocks.size, interval.FEWEST_BLOCKS, "folds")]
-            supplies += [(int(blocks.mean()), FEWEST_IN_A_BLOCK, "rows in a block of time")]
+            fewest = FEWEST_FOR_R2 if self.scoring.metric.pooled is unexplained_share else FEWEST_IN_A_BLOCK
+            supplies += [(int(blocks.mean()), fewest, "rows in a block of time")]
+            if self.scoring.classes and not self.scoring.metric.loss:
+                rarest = interval.rarest(self.scoring.y[units >= 0])
+                supplies += [(rarest, FEWEST_OF_A_CLASS * blocks.size, "scored rows of each class")]
         else:
             supplies += [(units.max() + 1, FEWEST_GROUPS, "scored groups")]
-        return next((f"it takes {need} {noun}, and there are {has}" for has, need, noun in supplies if has < need), "")
+        return next(
+            (f"it takes {need} {noun}, and the data have {has}" for has, need, noun in supplies if has < need), ""
+        )
 
     def risk_interval(self) -> Floats | None:
         loops, units = self.nested[1], self.loops.scored_units
@@ -171,7 +180,7 @@ class FoldEstimates(Estimates):
 
     def too_few(self) -> str:
         if len(self.loops.nesting.outer) < 2:
-            return "it takes 2 folds, and there is 1"
+            return "it takes 2 folds, and the data have 1"
         return super().too_few()
 
     def risk_interval(self) -> Floats | None:

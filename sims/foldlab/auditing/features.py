@@ -18,25 +18,26 @@ NEEDS_RAW_VALUES = ("jaccard", "hamming", "dice", "haversine")  # distances that
 
 
 def checked_features(x: Any) -> Any:
-    """A frame, an array, a sparse matrix that can be cut by rows, or one object for each row, such as a text."""
+    """As they are, but a sparse matrix in a form that can be cut by rows."""
     if sparse.issparse(x):
         return x.tocsr()
     if not hasattr(x, "__len__") or isinstance(x, str) or getattr(x, "ndim", 1) == 0 or not len(x):
         raise InputError("X must hold a row for each case: an array, a DataFrame, a sparse matrix or a list of texts.")
-    if isinstance(x, list | tuple | pd.Series) or getattr(x, "ndim", 2) == 1:
-        first = next(iter(x))
-        is_row = isinstance(first, list | tuple | np.ndarray) and all(np.shape(row) == np.shape(first) for row in x)
-        if is_row and np.ndim(first) > 1:
-            return np.array(list(x))
-        if not is_row and not isinstance(first, Real):
-            return list(x) if isinstance(x, tuple) else x
-        x = pd.DataFrame(list(x))
-    x = x if isinstance(x, pd.DataFrame | np.ndarray) else pd.DataFrame(x)
+    x = x if isinstance(x, list | tuple | pd.Series | pd.DataFrame | np.ndarray) else pd.DataFrame(x)
     if isinstance(x, pd.DataFrame) and x.columns.has_duplicates:
         raise InputError(f"two columns are named {x.columns[x.columns.duplicated()][0]!r}; rename one.")
-    if not x.shape[1]:
+    if is_table(x) and not x.shape[1]:
         raise InputError(f"X has shape {x.shape}; it must have at least one column.")
     return x
+
+
+def tabular(x: Any) -> Any:
+    """A list of numbers, or of rows of one length, as a frame. Anything else stays as it is."""
+    if getattr(x, "ndim", 1) != 1:
+        return x
+    first = next(iter(x))
+    is_row = isinstance(first, list | tuple | np.ndarray) and np.ndim(first) == 1
+    return pd.DataFrame(list(x)) if isinstance(first, Real) or (is_row and len(set(map(len, x))) == 1) else x
 
 
 def row_count(x: Any) -> int:
@@ -58,8 +59,7 @@ def as_table(x: Any) -> Any:
     """Any features as a frame, or a sparse matrix, in which to look for leaks."""
     if sparse.issparse(x):
         return x
-    if isinstance(x, np.ndarray):
-        x = x.reshape(len(x), -1)
+    x = x.reshape(len(x), -1) if isinstance(x, np.ndarray) else tabular(x)
     frame = pd.DataFrame(x if is_table(x) else pd.Series(x)).infer_objects()
     mixed = frame.columns[(frame.dtypes == "object").to_numpy()]  # they may hold lists, which have no hash
     return frame if mixed.empty else frame.apply(lambda one: one.map(str, "ignore") if one.name in mixed else one)
@@ -68,7 +68,7 @@ def as_table(x: Any) -> Any:
 def named_columns(x: Any, names: Any) -> list[Hashable]:
     """The columns of these names. An array's are numbered from 0."""
     names = list(names) if pd.api.types.is_list_like(names) else [names]
-    known = [] if not names or sparse.issparse(x) or not is_table(x) else list(pd.DataFrame(x).columns)
+    known = [] if not names or sparse.issparse(x) else list(as_table(x).columns)
     for name in names:
         if name not in known:
             raise unknown("column", str(name), map(str, known))
@@ -101,8 +101,10 @@ def takes_raw(parts: Sequence[Any], x: Any) -> bool:
 
     if any(isinstance(part, Pipeline | ColumnTransformer) or is_pairwise(part) for part in parts):
         return True
-    if sparse.issparse(x) or not is_table(x):
-        return not is_table(x)
+    if sparse.issparse(x):
+        return False
+    if not is_table(tabular(x)):
+        return True
     has_words = any(not pd.api.types.is_numeric_dtype(kind) and kind != "category" for kind in as_table(x).dtypes)
     for part, name in product(parts, NAMES_CATEGORIES):
         setting = getattr(part, name, None)
@@ -138,7 +140,7 @@ def prepare(x: Any, scale: bool) -> tuple[Any, Any]:
 
     if sparse.issparse(x):
         return x, for_numbers(x.data)
-    frame = pd.DataFrame(x).infer_objects()
+    frame = pd.DataFrame(tabular(x)).infer_objects()
     is_number = np.array([pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes])
     numbers, words = frame.loc[:, is_number].to_numpy(float, na_value=np.nan), frame.loc[:, ~is_number]
     width = numbers.shape[1] + int(words.nunique(dropna=False).clip(upper=MAX_CATEGORIES).sum())

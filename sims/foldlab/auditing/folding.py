@@ -64,7 +64,7 @@ def build_loops(splitter: Splitter, folds: Any, inner_folds: Any, repeats: int, 
         units = everything.astype(np.int32) if splitter.units is None else splitter.units
         count = int(units.max()) + 1
         check_size(count, may_pair and not splitter.stratify)
-        partitions, outer = ([], splitter.leave_each_out(units)) if splitter.stratify else ([units], [])
+        partitions, outer = ([], splitter.evened(units)) if splitter.stratify else ([units], [])
     elif hasattr(folds, "split") or splitter.times is not None:
         outer = splitter.split(everything, folds, "folds")
         count, pairs = len(outer), [fits.rows(0, everything.size) for fits in outer]
@@ -72,14 +72,20 @@ def build_loops(splitter: Splitter, folds: Any, inner_folds: Any, repeats: int, 
         check_size(count, bool(partitions))
         gap = min(int(scored.min() - training.max()) - 1 for training, scored in pairs)
         if splitter.times is None and count > 1 and gap >= 0:  # such as TimeSeriesSplit: the rows are in time order
-            splitter = replace(splitter, times=everything.astype(np.int32), gap=gap)
+            room = min(training.size for training, _ in pairs) // (INNER_FOLDS + 2)  # for a gap in the inner loop
+            splitter = replace(splitter, times=everything.astype(np.int32), gap=min(gap, room))
     else:
         count = folds
         check_size(count, may_pair and count > 2)
         partitions = _different_partitions(splitter, everything, folds, repeats)
+        repeats = len(partitions)
+        if any(map(splitter.tilts, partitions)):
+            partitions, outer = [], [fits for labels in partitions for fits in splitter.evened(labels)]
 
     def inner_fits(rows: Indices) -> Sequence[Fits]:
         inner = inner_folds or max(2, min(count - 1, INNER_FOLDS))
+        if inner_folds is None and splitter.units is not None:  # evening may have left fewer groups
+            inner = max(2, min(inner, np.unique(splitter.units[rows]).size))
         return splitter.split(rows, inner, "inner_folds") if candidates > 1 else []
 
     nesting = Nesting(everything.size)
@@ -89,7 +95,7 @@ def build_loops(splitter: Splitter, folds: Any, inner_folds: Any, repeats: int, 
     else:
         for fits in outer or map(each_fold, partitions):
             nesting.add(fits, inner_fits)
-    return Loops(nesting, max(1, len(partitions)), splitter.units, splitter.times is not None)
+    return Loops(nesting, repeats, splitter.units, splitter.times is not None)
 
 
 def _different_partitions(splitter: Splitter, rows: Indices, folds: int, repeats: int) -> list[Ints]:

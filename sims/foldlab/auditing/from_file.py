@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from foldlab.auditing.cells import as_words, clean
+from foldlab.auditing.cells import as_words, clean, loose_numbers
 from foldlab.auditing.layout import find_column
 from foldlab.auditing.rows import Rows, labelled_rows
 from foldlab.auditing.setup import Choices, audit_request
@@ -63,19 +63,27 @@ def read_rows(given: Mapping[str, Any]) -> FileRows:
         notes.append(f"Left out as totals, footnotes or headers: line {listed}.")
         table = table.drop(index=lines)
 
-    def read(name: str) -> pd.Series:
-        return _categories(table[name]) if name in categorical else clean(table[name], marks)
+    codes = loose_numbers(pd.Series(missing, dtype=object), ".").dropna().tolist()
 
-    y = read(roles["target"])
+    def read(column: pd.Series) -> pd.Series:
+        cleaned = _categories(column) if column.name in categorical else clean(column, marks)
+        return cleaned.mask(cleaned.isin(codes)) if codes else cleaned
+
+    y = read(table[roles["target"]])
     if (y == "-").any() and not (y == "+").any():  # a dash stands for no value, unless it is half of a test result
         y = y.mask(y == "-")
-    others = {name: table[name] if name in dropped else read(name) for name in table if name not in roles.values()}
+    labelled = table[y.notna()] if y.hasnans else table  # what else stands in a row without a target does not matter
+    others = {
+        name: column if name in dropped else read(column)
+        for name, column in labelled.items()
+        if name not in roles.values()
+    }
     x = pd.DataFrame({name: column for name, column in others.items() if column.notna().any()}, index=table.index)
     if x.columns.difference(dropped).empty:
         raise refusal("file", path, "no row or no feature column is left in it")
     groups = as_words(table[roles["group"]]) if "group" in roles else None
     rows = labelled_rows(x, y, groups, _times(table[roles["time"]], marks) if "time" in roles else None)
-    dropped, kept = ([name for name in names if name in x] for names in (dropped, kept))
+    dropped, kept = ([name for name in names if name in x] for names in (dropped, kept + categorical))
     return FileRows(replace(rows, adjustments=notes + rows.adjustments), dropped, kept)
 
 

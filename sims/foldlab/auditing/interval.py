@@ -39,9 +39,10 @@ def for_new_rows(
         variance += (1.5 / count) ** 2 + (3 / rows) ** 2
         return np.asarray(risk * np.exp(BOTH_WAYS * _student(bundles) * np.sqrt(variance)))
     if not varies:  # a perfect score, say: only the rows of the rarest class vouch for it
-        return _around_rate(risk, min(count, _rarest(scoring.y[units >= 0])) / widening)
+        return _around_rate(risk, min(count, rarest(scoring.y[units >= 0])) / widening)
     # A unit is a larger share of its fold than of all the data, which inflates the jackknife of the folds' AUCs.
-    variance = (bundles - 1) * left_out.var(axis=1).mean() * count / (count + len(scoring.ranked_apart(loops[0])))
+    deflation = max(0.75, count / (count + len(scoring.ranked_apart(loops[0]))))
+    variance = (bundles - 1) * left_out.var(axis=1).mean() * deflation
     trials = risk * (1 - risk) / variance * (normal_quantile(LEVEL) / _student(bundles)) ** 2
     return _around_rate(risk, min(trials, rows if scoring.metric.loss else np.inf) / widening)
 
@@ -58,7 +59,7 @@ def for_next_block(scoring: Scoring, loop: Loop) -> Floats | None:
     reach = _student(values.size) * values.std(ddof=1)
     if scoring.classes:  # blocks can agree by chance, but not scatter less than their rows make them
         y = np.concatenate([scoring.y[fold.rows] for fold in loop])
-        trials = y.size if scoring.metric.loss else scoring.classes * _rarest(y)
+        trials = y.size if scoring.metric.loss else scoring.classes * rarest(y)
         reach = max(reach, normal_quantile(LEVEL) / (2 * np.sqrt(trials / len(loop))))
     ends = values.mean() + BOTH_WAYS * reach * np.sqrt(1 + 2 / values.size)
     return np.asarray(np.square(np.sin(ends.clip(0, np.pi / 2))) if scoring.classes else ends.clip(0) ** 3)
@@ -98,7 +99,8 @@ def _level_moves(y: Floats, loop: Loop) -> bool:
     return bool(np.mean([block.var() for block in by_block]) < np.concatenate(by_block).var() / 4)
 
 
-def _rarest(y: Floats) -> int:
+def rarest(y: Floats) -> int:
+    """The rows of the rarest class."""
     return int(np.unique(y, return_counts=True)[1].min())
 
 

@@ -36,7 +36,9 @@ def find_layout(lines: list[str], target: str, has_header: bool) -> Layout:
     if not splits:
         raise InputError("the file has no table: it needs two columns or more, split by , ; | tabs or spaces.")
     if not has_header:
-        separator, rows, width, wide = splits[0]
+        separator, rows, width, wide = max(
+            splits, key=lambda split: len(_numbers(split.rows[split.wide[0]])) / split.width
+        )
         return Layout(separator, [str(place + 1) for place in range(width)], width, wide[0], rows[wide[0] :])
     found = [_layout(split, header) for split in splits if (header := _header(split, target)) is not None]
     if found:
@@ -63,7 +65,7 @@ def is_name(cell: str, name: str) -> bool:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\s_\u200b\ufeff]+", "", unicodedata.normalize("NFKC", name)).casefold()
+    return re.sub(r"^# |[\s_\u200b\ufeff]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def _split(lines: list[str], separator: str) -> Split:
@@ -87,7 +89,11 @@ def _header(split: Split, target: str) -> int | None:
         return named[0] if named[0] == split.wide[0] and counts_up else None
     # A title can name the target too, so of such rows above the first row of numbers, the last is the header.
     data = next((place for place in split.wide if place > named[0] and _numbers(split.rows[place])), 0)
-    return max((place for place in named if place < data), default=named[0])
+    header = max((place for place in named if place < data), default=named[0])
+    is_label = _numbers(split.rows[header]) and any(
+        split.rows[place] != split.rows[header] for place in named if place > header
+    )
+    return None if is_label else header
 
 
 def _numbers(cells: list[str]) -> list[str]:
@@ -96,7 +102,10 @@ def _numbers(cells: list[str]) -> list[str]:
 
 def _layout(split: Split, header: int) -> Layout:
     cells = split.rows[header]
-    if split.separator == " " and len(cells) == split.width - 1:  # R writes no name above the row names
+    if cells[0] == "#" and len(cells) > split.width:  # NumPy writes the header as a comment
+        cells = cells[1:]
+    has_row_names = split.separator == " " or [row[:1] for row in split.rows[header + 1 :][:2]] == [["1"], ["2"]]
+    if has_row_names and len(cells) == split.width - 1 and split.rows[split.wide[-1]][-1].strip():  # as R writes them
         cells = ["", *cells]
     padded = [*cells, *[""] * (split.width - len(cells))]
     names = [" ".join(cell.split()) or f"column {place}" for place, cell in enumerate(padded, start=1)]

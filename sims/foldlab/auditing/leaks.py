@@ -12,9 +12,14 @@ from foldlab.arrays import Floats, Ints
 from foldlab.auditing.copies import copies_in, joined
 from foldlab.errors import InputError
 
-ID_NAME = r"(^|[\W_])(id|uuid|patient|subject|participant|person|user|customer|client|animal|speaker)$"
-NUMBER_NAME = r"(^|[\W_])(no|nr|number|index|row|code|key|case|sample|record)\.?$|^column 1$|^unnamed: 0"
-PLACE_NAME = r"(^|[\W_])(site|hospital|clinic|centre|center|school|batch|group|family|household|session)$"
+# Names in lower case, with spaces between their words
+SOMEONE = "patient|subject|participant|person|user|customer|client|animal|speaker"
+NUMBER = "no|nr|num|number|index|code|key"
+ROW_NAME = "column 1|unnamed 0|index|row"
+ID_NAME = rf"(.* )?(id|uuid)|pid|uid|mrn|{ROW_NAME}|{SOMEONE}|({SOMEONE}|case|sample|record|row) ?(id|{NUMBER})"
+NUMBER_NAME = rf"(.* )?({NUMBER})|case|sample|record|line|accession|seqn"
+PLACE_NAME = rf"(site|hospital|clinic|centre|center|school|batch|group|family|household|session)( ({NUMBER}|name))?"
+NEARLY_ALL = 0.9
 FEWEST_VALUES, FEWEST_NAMED_GROUPS = 10, 5
 # Shares of the target's variance that rows with one value have in common
 NOTICEABLE, TELLING, TELLING_IN_AN_ID = 0.1, 0.6, 0.2
@@ -63,22 +68,23 @@ def find_leaks(
     distinct = {name: column for name, column in used.items() if _differs_between_units(name, column, units)}
     if reads_text:  # a pipeline may well take documents
         distinct = {name: one for name, one in distinct.items() if _is_number(one) or _has_name(name, ID_NAME)}
-    ids = [name for name, column in distinct.items() if name not in keep and _is_plain_id(name, column)]
+    ids = [name for name, column in distinct.items() if name not in keep and _is_plain_id(name, column, in_time)]
     ids = ids if len(ids) < used.shape[1] else []
     if 0 < len(distinct) < used.shape[1]:  # an id hides copies
-        copies = copies_in(used.drop(columns=[*distinct]))
+        copies = joined(copies, copies_in(used.drop(columns=[*distinct])))
         units = joined(groups, copies)
     notes = [f"Left out as an id: the column {name!r}. If it is a feature, give --keep." for name in ids]
     if y is None or in_time:
         return Leaks(ids, copies, units, notes)
     target, advice = _as_columns(y, classifies), f"Say what it is with {flags}"
+    settled = {*drop, *keep, *ids}
     for name, column in table.items():
-        if name in distinct and name not in ids and name not in keep:
+        if name in distinct and name not in settled:
             if _order_tells(column, target, units):
                 raise InputError(f"the column {name!r} may be an id, and its order gives the target away. {advice}.")
             notes.append(f"Used as a feature: the column {name!r} looks like an id, but does not give the target away.")
-        elif name not in distinct and (shared := _shared_in_groups(name, column, target, units)):
-            if shared > (TELLING_IN_AN_ID if _has_name(name, ID_NAME) else TELLING) and name not in [*drop, *keep]:
+        elif shared := _shared_in_groups(name, column, target, units):
+            if shared > (TELLING_IN_AN_ID if _has_name(name, ID_NAME) else TELLING) and name not in settled:
                 finding = "may name groups, such as patients, and gives the target away"
                 raise InputError(f"the column {name!r} {finding}. {advice}.")
             notes.append(
@@ -89,23 +95,29 @@ def find_leaks(
 
 
 def _differs_between_units(name: Hashable, column: pd.Series, units: Ints | None) -> bool:
-    """Whether it is words or whole numbers that are all different, as an id's are."""
-    if _is_number(column) and (column.iloc[:FEWEST_VALUES].to_numpy(float, na_value=0) % 1).any():
+    """Whether it is words or whole numbers that are nearly all different, as an id's are."""
+    if _is_number(column) and not _are_whole(column.iloc[:FEWEST_VALUES]):
         return False
     values = column.iloc[_once_a_unit(pd.factorize(column)[0], units)]
-    if len(values) < FEWEST_VALUES:
+    if len(values) < FEWEST_VALUES or (_is_number(column) and not _are_whole(values)):
         return False
+    is_distinct = bool(values.nunique() >= NEARLY_ALL * len(values))
     if not _is_number(column):
-        return bool(values.nunique() > 0.9 * len(values))
-    numbers = values.to_numpy(float)
-    if not values.is_unique or not np.isfinite(numbers).all() or (numbers % 1).any():
-        return False
-    in_order = values.is_monotonic_increasing or values.is_monotonic_decreasing
-    return bool(in_order or np.ptp(numbers) < 1.1 * numbers.size or _has_name(name, f"{ID_NAME}|{NUMBER_NAME}"))
+        return is_distinct
+    steps = np.diff(values.to_numpy(float))
+    in_order = max(np.mean(steps > 0), np.mean(steps < 0)) >= NEARLY_ALL
+    is_dense = np.ptp(values.to_numpy(float)) < 1.1 * len(values)
+    is_named = _has_name(name, f"{ID_NAME}|{NUMBER_NAME}")
+    return bool((is_distinct and (in_order or is_dense or is_named)) or (in_order and is_named))
 
 
-def _is_plain_id(name: Hashable, column: pd.Series) -> bool:
-    return not _is_number(column) or _has_name(name, f"{ID_NAME}|{NUMBER_NAME}") or _counts_up(column)
+def _is_plain_id(name: Hashable, column: pd.Series, in_time: bool) -> bool:
+    """By its words, its name, or its counting the rows. In time, such a count is a fair measure of a trend."""
+    if not _is_number(column) or _has_name(name, ID_NAME):
+        return True
+    values = column.dropna().unique().astype(float)
+    counts_rows = np.mean(np.diff(values) == 1) >= NEARLY_ALL
+    return bool(counts_rows and (_has_name(name, NUMBER_NAME) or (values[0] in (0, 1) and not in_time)))
 
 
 def _order_tells(column: pd.Series, target: Floats, units: Ints | None) -> bool:
@@ -123,26 +135,26 @@ def _shared_in_groups(name: Hashable, column: pd.Series, target: Floats, units: 
     A group tells the target by its value. A measurement does so by its size, which nearby values share.
     """
     codes, values = pd.factorize(column)
-    if not FEWEST_NAMED_GROUPS <= len(values) < 0.95 * len(column):
+    is_named = _has_name(name, f"{ID_NAME}|{PLACE_NAME}")
+    if not (FEWEST_NAMED_GROUPS if is_named else FEWEST_VALUES) <= len(values) < len(column) - FEWEST_NAMED_GROUPS:
         return 0
     is_code = not _is_number(column) and pd.Series(values).astype(str).str.fullmatch(r"\D{1,12}\d+").all()
-    is_named = is_code or _has_name(name, f"{ID_NAME}|{PLACE_NAME}")
-    if not is_named and len(values) < FEWEST_VALUES:
-        return 0
-    has_order = _is_number(column) and not is_named
-    if has_order:
+    is_regular = np.ptp(np.bincount(codes[codes >= 0])) == 0 or (np.diff(codes) >= 0).all()
+    if has_order := _is_number(column) and not _has_name(name, ID_NAME):
         codes = pd.factorize(column, sort=True)[0]
-        # Patients who were numbered class by class look like a measurement with a threshold.
-        has_order = not (target.shape[1] > 1 and len(values) ** 2 >= len(column) and _counts_up(column))
     rows = _once_a_unit(codes, units)
     same, near, chance = _likeness(codes[rows], target[rows])
-    is_clear = same > max(NOTICEABLE, (3 if is_named else 5) * chance)
-    return same if is_clear and not (has_order and near > same / 2) else 0
+    if same < max(NOTICEABLE, (3 if is_named or is_code else 5) * chance):
+        return 0
+    # Patients who were numbered class by class look like a measurement with a threshold, but their rows are regular.
+    is_numbered_by_class = target.shape[1] > 1 and same > NEARLY_ALL and (is_regular or is_named)
+    return 0 if has_order and near > same / 2 and not (is_numbered_by_class and _are_whole(column)) else same
 
 
-def _counts_up(column: pd.Series) -> bool:
-    """Whether each new value is one more than the last."""
-    return bool((np.diff(column.dropna().unique().astype(float)) == 1).all())
+def _are_whole(column: pd.Series) -> bool:
+    """A time stamp counts too, even with fractions of a second."""
+    numbers = column.dropna().to_numpy(float)
+    return bool(np.isfinite(numbers).all() and ((numbers % 1 == 0) | (numbers > 1e9)).all())
 
 
 def _likeness(codes: Ints, target: Floats) -> Likeness:
@@ -178,4 +190,5 @@ def _is_number(column: pd.Series) -> bool:
 
 
 def _has_name(name: Hashable, pattern: str) -> bool:
-    return bool(re.search(pattern, re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower()))
+    words = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", str(name))
+    return bool(re.fullmatch(pattern, " ".join(filter(None, words)).lower()))

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from foldlab.arrays import Floats, Indices
 from foldlab.auditing import features
@@ -26,6 +27,7 @@ from foldlab.models.candidates import Candidates, output_of
 class Problem:
     x: Any  # without the columns that are left out
     y: Any
+    index: Any  # of the series that a scorer gets, if y came as one
     classifies: bool  # whether `y` is one column of classes
     sample_weight: Floats | None
     params: Mapping[str, Any]  # for each fit, with the weights among them
@@ -86,7 +88,7 @@ class Problem:
             for candidate, column in enumerate(columns):
                 if not np.isfinite(column).all():
                     fault = "got a score" if self.judge.scorer else "predicted a value"
-                    raise RunError(f"the candidate {self.candidates.label(candidate)} {fault} that is not finite.")
+                    raise RunError(f"{self.candidates.culprit(candidate)} {fault} that is not finite.")
             if self.judge.scorer:
                 columns.append(self._baseline(x, y, new_x, use, len(columns[0])))
         return np.column_stack(columns), sum(issubclass(one.category, ConvergenceWarning) for one in caught)
@@ -96,7 +98,7 @@ class Problem:
         from sklearn.pipeline import Pipeline
         from sklearn.preprocessing import FunctionTransformer
 
-        steps = []
+        steps, given_x = [], given_x if self.keeps_places else features.tabular(given_x)
         if self.left_out:
             leaving = FunctionTransformer(
                 features.without, kw_args={"columns": self.left_out, "keep_places": self.keeps_places}
@@ -128,14 +130,16 @@ class Problem:
         return output.astype(float) if needs_scores else self._numbered(output)
 
     def _by_scorer(self, scored: Indices, folds: list[slice]) -> Callable[[Any, Any], Floats]:
-        scorer = self.judge.scorer
+        scorer, y = self.judge.scorer, self.y if self.index is None else pd.Series(self.y, self.index)
         takes_weights = "sample_weight" in inspect.signature(getattr(scorer, "_score_func", scorer)).parameters
+        if self.config["enable_metadata_routing"] and hasattr(scorer, "get_metadata_routing"):
+            takes_weights &= scorer.get_metadata_routing().score.requests.get("sample_weight") is not False
         is_weighted = takes_weights and self.sample_weight is not None
 
         def scores(model: Any, x: Any) -> Floats:
             found = []
             for part in folds:
-                target = [] if self.y is None else [self.y[scored[part]]]
+                target = [] if y is None else [take(y, scored[part])]
                 weights = {"sample_weight": take(self.sample_weight, scored[part])} if is_weighted else {}
                 found.append(float(scorer(model, take(x, part), *target, **weights)))
             return np.array(found)

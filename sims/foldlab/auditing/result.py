@@ -24,7 +24,8 @@ def headline(finding: Finding) -> str:
         estimate = f"The {account.score} is estimated at {nested['mean'].value:z.3g} by {account.protocol}"
         return f"{estimate}; no interval is given, since {account.too_few or NO_SCATTER}."
     score, low, high = (nested[measure].value for measure in ("mean", "low", "high"))
-    decimals = max(0, 1 - math.floor(math.log10((high - low) or 1)))  # two digits of the width
+    finest = min(high - low, max(abs(score), 0.1))  # it gets two digits
+    decimals = max(0, 1 - math.floor(math.log10(finest or 1)))
     form = f"z,.{decimals}f" if decimals < 8 else "z.3g"
     numbers = f"{score:{form}} (95% interval {low:{form}} to {high:{form}})"
     return f"The {account.score} is estimated at {numbers} by {account.protocol}."

@@ -23,6 +23,7 @@ class Rows:
     groups: Ints | None
     times: Ints | None  # ranks
     sample_weight: Floats | None
+    index: Any  # that of y, if it came as a series
     kept: NDArray[np.bool_]  # which of the given rows these are
     adjustments: list[str]  # what was left out
 
@@ -35,7 +36,7 @@ class Rows:
 
 
 def is_by_row(value: Any, rows: int) -> bool:
-    is_array = isinstance(value, list | np.ndarray | pd.Series | pd.DataFrame) and getattr(value, "ndim", 1) > 0
+    is_array = isinstance(value, list | tuple | np.ndarray | pd.Series | pd.DataFrame) and getattr(value, "ndim", 1) > 0
     return is_array and len(value) == rows
 
 
@@ -43,6 +44,7 @@ def labelled_rows(x: Any, y: Any, groups: Any = None, time: Any = None, sample_w
     x = features.checked_features(x)
     if (n := features.row_count(x)) > MAX_ROWS:
         raise InputError(f"the data have {n:,} rows; the limit is {MAX_ROWS:,}.")
+    index = y.index if isinstance(y, pd.Series) else None
     y = y.toarray() if hasattr(y, "toarray") else y
     has_several_targets = np.ndim(y) == 2 and np.shape(y)[0] == n and np.shape(y)[1] > 1
     y = np.asarray(y) if has_several_targets else _column("y", y, n)
@@ -70,7 +72,7 @@ def labelled_rows(x: Any, y: Any, groups: Any = None, time: Any = None, sample_w
         if not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
             raise InputError("sample_weight must be numbers of at least 0, and not all 0.")
     times = None if time is None else time_order(time, repr(time.name or "time"))
-    return Rows(x, y, groups, times, weights, kept, adjustments)
+    return Rows(x, y, groups, times, weights, None if index is None else index[kept], kept, adjustments)
 
 
 def _column(name: str, values: Any, n: int) -> Any:

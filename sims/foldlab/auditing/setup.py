@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from foldlab.auditing import features
-from foldlab.auditing.account import account_of
+from foldlab.auditing.account import account_of, is_listed
 from foldlab.auditing.folding import build_loops
 from foldlab.auditing.leaks import find_leaks
 from foldlab.auditing.problem import Problem
@@ -24,6 +24,7 @@ from foldlab.engine.plan import Effort, Request
 from foldlab.errors import InputError, refusal
 from foldlab.models.candidates import Candidates, unset_seeds
 from foldlab.parameters import Parameters
+from foldlab.validation.metrics import METRICS
 
 MAX_PREDICTIONS = 100_000_000
 EXPECT_UNIT_TARGET = {"SVR", "NuSVR", "LinearSVR", "KernelRidge", "MLPRegressor", "GaussianProcessRegressor"}
@@ -57,6 +58,7 @@ def audit_request(estimator: Any, grid: Any, rows: Rows, choices: Choices) -> Re
     import joblib
     from sklearn import get_config
     from sklearn.base import is_classifier, is_regressor
+    from sklearn.model_selection import TimeSeriesSplit
 
     choices = _checked_splits(choices, rows)
     candidates = _seeded_candidates(estimator, grid, choices.seed)
@@ -78,9 +80,9 @@ def audit_request(estimator: Any, grid: Any, rows: Rows, choices: Choices) -> Re
         drop=dropped,
         keep=kept,
         groups=rows.groups,
-        in_time=rows.times is not None,
+        in_time=rows.times is not None or isinstance(choices.folds, TimeSeriesSplit),
         reads_text=in_place,
-        has_columns=features.is_table(rows.x) and not features.is_pairwise(first),
+        has_columns=features.is_table(features.tabular(rows.x)) and not features.is_pairwise(first),
     )
     left_out = [*dropped, *leaks.ids]
     x = features.without(rows.x, left_out, in_place) if left_out else rows.x
@@ -96,10 +98,24 @@ def audit_request(estimator: Any, grid: Any, rows: Rows, choices: Choices) -> Re
     params = {**rows.by_row(choices.params), **_weight_params(first, rows.sample_weight)}
     config = get_config()
     problem = Problem(
-        x, y, classifies, rows.sample_weight, params, judge, candidates, loops, left_out, in_place, config, choices.seed
+        x,
+        y,
+        rows.index,
+        classifies,
+        rows.sample_weight,
+        params,
+        judge,
+        candidates,
+        loops,
+        left_out,
+        in_place,
+        config,
+        choices.seed,
     )
     _check_sizes(problem, parts)
     _check_scorable(problem)
+    if judge.scorer and isinstance(choices.metric, str) and not _is_splitter(choices.folds):
+        _check_each_fold(problem)
     data = joblib.hash([x, y, params, loops.nesting.plan])
     key = fingerprint([candidates, judge.scorer, judge.metric.needs_scores, judge.positive, config, data])
     setting = Audit.of(
@@ -108,7 +124,7 @@ def audit_request(estimator: Any, grid: Any, rows: Rows, choices: Choices) -> Re
         key,
         model=type(estimator).__name__,
         metric=judge.name,
-        folds=" ".join(str(choices.folds).split()) if not hasattr(choices.folds, "cv") else "given",
+        folds="given" if is_listed(choices.folds) else " ".join(str(choices.folds).split()),
         inner_folds=str(len(loops.nesting.inner[0]) or "none"),
         repeats=loops.repeats,
     )
@@ -119,7 +135,7 @@ def _checked_splits(choices: Choices, rows: Rows) -> Choices:
     """With whole numbers for counts, and a seeded splitter for anything else."""
     from sklearn.model_selection import check_cv
 
-    folds, inner_folds = choices.folds, choices.inner_folds
+    folds, inner_folds = 5 if choices.folds is None else choices.folds, choices.inner_folds
     if isinstance(folds, str):
         folds = "loo" if folds.lower() == "loo" else folds
     elif hasattr(folds, "__iter__"):
@@ -222,3 +238,14 @@ def _check_scorable(problem: Problem) -> None:
             raise InputError(
                 "metric: the scored rows of a loop lack a class or do not vary; give fewer folds or another metric."
             )
+
+
+def _check_each_fold(problem: Problem) -> None:
+    """A scorer sees one fold at a time, and makes nonsense of one that is a single row or lacks a class."""
+    nesting = problem.loops.nesting
+    for fit, part in map(nesting.locate, range(nesting.fold_count)):
+        rows = nesting.scored_rows(fit)[part]
+        if rows.size == 1 or (problem.classifies and np.unique(problem.y[rows]).size < problem.classes.size):
+            pooled = ", ".join(name for name, one in METRICS.items() if one.classifies == problem.classifies)
+            reason = "it scores each fold by itself, and one has a single row or lacks a class"
+            raise refusal("metric", problem.judge.name, f"{reason}; give fewer folds, or one of {pooled}")

@@ -12,7 +12,8 @@ from foldlab.errors import refusal
 from foldlab.validation import splits
 from foldlab.validation.fits import Fits, ListedFit, each_fold
 
-LEAST_KEPT = 0.75  # of a class, when training sets are thinned to the same class counts
+MOST_TILT = 0.04
+LEAST_KEPT = 0.5  # of a class, when training sets are thinned to the same class counts
 
 
 @dataclass(frozen=True)
@@ -51,18 +52,28 @@ class Splitter:
         shuffled = self.rng.permutation(distinct.size)[units].astype(np.int32)
         return splits.group_folds(shuffled, folds, strata, self.rng if is_repeat else None)
 
-    def leave_each_out(self, units: Ints) -> list[Fits]:
-        """Leaving out a row tilts the classes against it, so every training set is thinned to the same counts."""
-        strata, sizes, _ = self._strata(np.arange(units.size))
+    def tilts(self, labels: Ints) -> bool:
+        """Whether groups of one class each give some fold's training set clearly other class shares than the data's."""
+        if self.groups is None or not self.stratify:
+            return False
+        strata, sizes, _ = self._strata(np.arange(labels.size))
+        if pd.Series(strata).groupby(self.groups).nunique().max() > 1:
+            return False
+        training = sizes - pd.crosstab(labels, strata).to_numpy()
+        return bool(np.abs(training / training.sum(axis=1, keepdims=True) - sizes / labels.size).max() > MOST_TILT)
+
+    def evened(self, labels: Ints) -> list[Fits]:
+        """One fit for each fold. Leaving out a row tilts the classes against it, so all train on the same counts."""
+        strata, sizes, _ = self._strata(np.arange(labels.size))
         by_class = [np.flatnonzero(strata == label) for label in range(sizes.size)]
-        most_left_out = np.array([np.bincount(units[members]).max() for members in by_class])
+        most_left_out = np.array([np.bincount(labels[members]).max() for members in by_class])
         counts = np.maximum(sizes - most_left_out, LEAST_KEPT * sizes).astype(int).clip(1)
         fits: list[Fits] = []
-        for unit in range(units.max() + 1):
+        for fold in range(labels.max() + 1):
             training = []
             for members, count in zip(by_class, counts, strict=True):
-                training.append(self.rng.permutation(members[units[members] != unit])[:count])
-            fits.append(ListedFit.of(np.sort(np.concatenate(training)), np.flatnonzero(units == unit)))
+                training.append(self.rng.permutation(members[labels[members] != fold])[:count])
+            fits.append(ListedFit.of(np.sort(np.concatenate(training)), np.flatnonzero(labels == fold)))
         return fits
 
     def _strata(self, rows: Indices) -> tuple[Ints, Indices, list[Any]]:

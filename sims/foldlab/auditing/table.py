@@ -76,7 +76,7 @@ def _text(path: Path) -> str:
 
 
 def _sheet(path: Path, target: str) -> tuple[str, list[str]]:
-    """As CSV, the first sheet that names the target; and a note if there are others."""
+    """As CSV, the longest sheet that names the target; and a note if there are others."""
     if path.stat().st_size > MAX_WORKBOOK_BYTES:
         raise refusal("file", path, f"the limit for a workbook is {MAX_WORKBOOK_BYTES:,} bytes; save it as CSV")
     try:
@@ -87,9 +87,9 @@ def _sheet(path: Path, target: str) -> tuple[str, list[str]]:
     def names_target(name: str) -> bool:
         return any(is_name(str(cell), target) for cell in sheets[name].iloc[:SAMPLE_LINES].to_numpy().ravel())
 
-    name = next(filter(names_target, sheets), next(iter(sheets)))
+    name = max(sheets, key=lambda name: (names_target(name), len(sheets[name])))
     notes = [f"Read the sheet {name!r}, one of {len(sheets)}."] if len(sheets) > 1 else []
-    return sheets[name].to_csv(header=False, index=False), notes
+    return sheets[name].loc[:, (sheets[name] != "").any()].to_csv(header=False, index=False), notes
 
 
 def _parsed(file: io.TextIOWrapper, layout: Layout, **options: Any) -> pd.DataFrame:

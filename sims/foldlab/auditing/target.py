@@ -100,11 +100,14 @@ def find_judge(metric: Any, estimator: Any, y: Any, positive: Any) -> Judge:
     if not isinstance(metric, str):
         raise refusal("metric", metric, "one score serves the whole audit, so it must be one name or one scorer")
     name = _known(metric)
-    if predicts and scores_classes(name) != classifies:
+    is_ordinal = (
+        classifies and name.startswith("neg_") and np.asarray(y).dtype.kind in "iuf" and not scores_classes(name)
+    )
+    if predicts and scores_classes(name) != classifies and not is_ordinal:
         fitting = ", ".join(key for key, one in METRICS.items() if one.classifies == classifies)
         raise refusal("metric", name, f"this model predicts {'classes' if classifies else 'numbers'}; try {fitting}")
     count = np.unique(y).size if has_one_target and classifies else 0
-    if has_one_target and name in METRICS:
+    if has_one_target and name in METRICS and not is_ordinal:
         if METRICS[name].two_classes and count > 2:
             raise refusal("metric", name, f"it needs two classes and there are {count}; try balanced_accuracy")
         return Judge(

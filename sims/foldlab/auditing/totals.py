@@ -1,48 +1,72 @@
-"""The rows of a table that are no cases: totals, averages, footnotes and the header again."""
+"""The rows of a table that are no cases: totals, averages, footnotes, units and the header again."""
 
 import re
 
-import numpy as np
 import pandas as pd
 
 from foldlab.auditing.cells import loose_numbers
 
-LABEL = r"(?i)\b(?:(?:sub)?totals?|totale|sum|summe|gesamt|overall|mean|average|avg|median|min|max|sd|std)\b"
-STATISTICS = ["mean", "median", "min", "max", "std"]
+LABEL = (
+    r"(?i)\b((sub)?totals?|totale|sum|summ[ae]|gesamt|overall|all|count|mean|average|avg|median"
+    r"|min(imum)?|max(imum)?|sd|std|st\.? ?d?dev)\b"
+)
+STATISTICS = ["sum", "mean", "median", "min", "max", "std", "count"]
 MOST_LABELLED = 200  # with more, the words are categories
-FEWEST_CASES = 5
+EDGE = 8  # the rows at a table's end in which to look for notes
 
 
 def lines_that_are_no_cases(table: pd.DataFrame, marks: str) -> list[int]:
+    if len(table) <= EDGE:
+        return []
     words = table.select_dtypes(exclude=["number", "bool"]).astype("string")
-    lines = set(table.index[(words == list(words.columns)).sum(axis=1) == table.shape[1]])
-    has_one_cell = table.iloc[-FEWEST_CASES:].notna().sum(axis=1)[::-1] == 1
-    lines |= set(has_one_cell.index[has_one_cell.cummin() & (table.shape[1] > 2)])
-    rest = table.drop(index=list(lines)) if lines else table
-    return sorted(lines | (_summaries(rest, words.loc[rest.index], marks) if len(rest) > FEWEST_CASES else set()))
-
-
-def _summaries(table: pd.DataFrame, words: pd.DataFrame, marks: str) -> set[int]:
-    """Rows that are labelled as a summary or stand last, and whose numbers prove it."""
-    labels: dict[int, bool] = {}  # by line, whether no other row has the same label
-    for _, column in words.items():
-        labelled = column[column.isin([word for word in column.dropna().unique() if re.search(LABEL, word)])]
-        labels |= (~labelled.duplicated(keep=False)).to_dict() if len(labelled) <= MOST_LABELLED else {}
     numbers = pd.DataFrame({name: loose_numbers(column, marks) for name, column in table.items()})
-    cases = numbers.drop(index=list(labels)) if labels else numbers
-    found, start = set(), 0
-    for line in sorted(labels):
-        options = [cases.sum(), cases.loc[start:line].sum()] if len(cases.loc[start:line]) > 1 else [cases.sum()]
-        options += [cases.agg(statistic) for statistic in STATISTICS if labels[line]]
-        if any(_agree(numbers.loc[line], option, 0.005) for option in options):
+    is_header = (words == list(words.columns)).sum(axis=1) >= max(2, table.shape[1] - 1)
+    lines = set(table.index[is_header])
+    first, measured = table.index[0], numbers.iloc[1:].count() >= table.iloc[1:].count() - len(lines) - EDGE
+    measured &= numbers.count() > EDGE
+    if not numbers.loc[first].count() and table.loc[first, measured].count() > 1:  # words above the numbers: units
+        lines.add(first)
+    is_note = table.iloc[-EDGE:].count(axis=1)[::-1] == 1
+    lines |= set(is_note.index[is_note.cummin() & (table.shape[1] > 2)])
+    return sorted(lines | _summaries(numbers.drop(index=list(lines)) if lines else numbers, words))
+
+
+def _summaries(numbers: pd.DataFrame, words: pd.DataFrame) -> set[int]:
+    """Rows whose numbers show that they summarise others."""
+    labelled: set[int] = set()
+    for _, column in words.loc[numbers.index].items():
+        rows = column.index[column.isin([word for word in column.dropna().unique() if re.search(LABEL, word)])]
+        is_category = len(rows) > MOST_LABELLED or 4 * len(rows) > len(column)
+        labelled |= set() if is_category else set(rows)
+    cases = numbers.drop(index=list(labelled)) if labelled else numbers
+    found = _unlabelled_total(cases)
+    if not labelled or len(cases := cases.drop(index=list(found))) < 2:
+        return found
+    summaries, start = cases.agg(STATISTICS), 0
+    for line in sorted(labelled):
+        is_among_cases = cases.index[0] < line < cases.index[-1]
+        options = pd.DataFrame([cases.sum(), cases.loc[start:line].sum()]) if is_among_cases else summaries
+        if _agrees(numbers.loc[line], options) and not (is_among_cases and len(cases.loc[start:line]) < 2):
             found.add(line)
         start = line
-    if len(cases) > FEWEST_CASES and _agree(cases.iloc[-1], cases.sum() - cases.iloc[-1].fillna(0), 1e-6):
-        found.add(cases.index[-1])
     return found
 
 
-def _agree(row: pd.Series, summary: pd.Series, tolerance: float) -> bool:
-    """In most columns where the row has a number, up to rounding. Zeros and ones agree by chance."""
-    telling = row.notna() & ~row.isin([0, 1])
-    return bool(telling.any() and np.isclose(row[telling], summary[telling], rtol=tolerance, atol=0).mean() > 0.5)
+def _unlabelled_total(cases: pd.DataFrame) -> set[int]:
+    """The row that is the largest in most columns, if it is the others' sum. At the end, what follows it goes too."""
+    varying = cases.loc[:, cases.max() > cases.min()]
+    if varying.empty:
+        return set()
+    line = varying.idxmax().mode()[0]
+    ending = cases.index[cases.index >= line] if line in cases.index[-EDGE:] else [line]
+    others = cases.drop(index=ending).loc[:, cases.min() >= 0]
+    return (
+        set(ending) if len(others) > EDGE and _agrees(cases.loc[line, others.columns], others.agg(["sum"])) else set()
+    )
+
+
+def _agrees(row: pd.Series, options: pd.DataFrame) -> bool:
+    """Whether at least half of its numbers are one of their column's options, up to rounding."""
+    row = row[row.notna() & ~row.isin([0, 1])]  # zeros and ones agree by chance
+    is_close = (options[row.index] - row).abs() <= 0.005 * row.abs() + 0.5 * (row % 1 == 0)
+    return bool(len(row) and is_close.any().mean() >= 0.5)

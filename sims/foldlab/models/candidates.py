@@ -34,6 +34,9 @@ class Candidates:
         named = ", ".join(f"{name}={value}" for name, value in self.parameters[candidate].items())
         return " ".join(named.split()) or "the defaults"
 
+    def culprit(self, candidate: int) -> str:
+        return f"the candidate {self.label(candidate)}" if self.parameters[candidate] else "the model"
+
     def check(self) -> None:
         """Refuse a name or a value that the estimator does not take."""
         for candidate, parameters in enumerate(self.parameters):
@@ -121,9 +124,7 @@ class Candidates:
         try:
             yield
         except Exception as error:  # an estimator may raise anything, and no failure may pass as a score
-            culprit = "preprocessing"
-            if candidate is not None:
-                culprit = f"the candidate {self.label(candidate)}" if self.parameters[candidate] else "the model"
+            culprit = "preprocessing" if candidate is None else self.culprit(candidate)
             when = "to predict"
             if training is not None:
                 when = f"on a training set of {training.shape[0] if hasattr(training, 'shape') else len(training)} rows"
