@@ -1,9 +1,11 @@
 """The other studies that run on kernels, in NumPy alone."""
 
 import numpy as np
+from scipy.special import stdtrit
 
 from batched_error_bars import centroid_losses, ols_losses, shuffled
 from batched_numpy import centroid_risk
+from foldlab.validation.splits import stratified_folds
 
 
 def _draw_partitions(setting, rng, count, partitions):
@@ -50,17 +52,46 @@ def cv_target(setting, x, y):
 
 
 def draw_paired_folds(setting, rng, count):
-    return _draw_partitions(setting, rng, count, 2)
+    strata, sizes = setting.strata(), setting.random_splits().test_sizes
+    places = np.concatenate([np.flatnonzero(strata == label)[:size] for label, size in enumerate(sizes)])
+    tests = {"tests": shuffled(rng, strata, count, 15)[..., places], "halvings": shuffled(rng, strata, count, 5)}
+    return _draw_partitions(setting, rng, count, 2) | tests
 
 
-def paired_folds(setting, x, y, orders):
-    fewer = x[..., : setting.d - setting.dropped]
-    same, different = (_scores(setting, x, y, orders[:, :1]) - _scores(setting, fewer, y, orders)).T
-    return {
-        "same-folds": same,
-        "different-folds": different,
-        "truth": _truth(setting, x, y) - _truth(setting, fewer, y),
+def paired_folds(setting, x, y, orders, tests, halvings):
+    """One matrix holds the training rows of all fits: both partitions, the random splits and the halves."""
+    n, folds, last = setting.n, setting.folds, setting.d - setting.dropped
+    partitions = setting.fold_labels()[orders.argsort(axis=-1)][:, :, None] == np.arange(folds)[:, None]
+    halves = stratified_folds(y, 2)[halvings.argsort(axis=-1)][:, :, None] == np.arange(2)[:, None]
+    splits = (tests[..., None] == np.arange(n)).any(axis=2)
+    scored = np.concatenate([partitions.reshape(len(x), -1, n), splits, halves.reshape(len(x), -1, n)], axis=1)
+
+    def scores(features):
+        return np.einsum("rfi,rfi->rf", centroid_losses(features, y, 1.0 - scored), scored * 1.0) / scored.sum(axis=2)
+
+    def rejections(measure, differences):
+        by_fold, by_split, by_half = differences[:, :folds], differences[:, 2 * folds : -10], differences[:, -10:]
+        widening = 1 / 15 + tests.shape[2] / (n - tests.shape[2])
+        statistics = {
+            "paired-t": (by_fold.mean(axis=1), by_fold.var(axis=1, ddof=1) / folds, folds - 1),
+            "corrected-t": (by_split.mean(axis=1), by_split.var(axis=1, ddof=1) * widening, 14),
+            "5x2": (by_half[:, 0], by_half.reshape(-1, 5, 2).var(axis=2, ddof=1).mean(axis=1), 5),
+        }
+        return {
+            f"{test}_{measure}": np.abs(centre) > stdtrit(degrees, 0.975) * np.sqrt(variance)
+            for test, (centre, variance, degrees) in statistics.items()
+        }
+
+    first, second = scores(x), scores(x[..., :last])
+    values = {
+        "same-folds": (first - second)[:, :folds].mean(axis=1),
+        "different-folds": first[:, :folds].mean(axis=1) - second[:, folds : 2 * folds].mean(axis=1),
+        "truth": _truth(setting, x, y) - _truth(setting, x[..., :last], y),
+        **rejections("power", first - second),
     }
+    if 2 * setting.dropped < setting.d:
+        values |= rejections("false_alarm", second - scores(x[..., np.r_[: last - setting.dropped, last : setting.d]]))
+    return values
 
 
 def draw_group_splits(setting, rng, count):

@@ -46,6 +46,11 @@ def as_arrays(setting, data):
         return arrays | {"labels": np.array([[fits.fold_labels(batch.n, r) for fits in plan] for r in range(count)])}
     if setting.name != "cv-target":  # foldlab leaves the first partition unshuffled
         arrays["orders"] = np.stack([np.tile(np.arange(batch.n), (count, 1)), *data.get("orders", ())], axis=1)
+    if "halvings" in data:
+        return arrays | {
+            "tests": data["tests"].order.reshape(count, 15, -1),
+            "halvings": data["halvings"].swapaxes(0, 1),
+        }
     if "tests" in data:
         halves = np.stack([fits.pool for fits in data["half_tests"]], axis=1)
         tested = np.stack([fits.order for fits in data["half_tests"]], axis=1)

@@ -8,6 +8,7 @@ SMALL_AND_LARGE = {
     "test-error-bar": ({"m": 50}, {"m": 5000}),
     "empty-fold": ({"n": 20}, {"n": 1000, "positives": 50}),
     "learning-curves": ({"n": 6}, {"n": 1920, "degree": 9}),
+    "validation-curve": ({"n": 14}, {"n": 240}),
     "risk-estimates": ({"n": 14, "d": 3}, {"n": 400}),
     "nested-cv": ({"n": 30, "d": 3, "max_k": 9}, {"n": 1000}),
     "error-bars": ({"n": 16, "d": 3}, {"n": 400}),

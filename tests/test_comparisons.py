@@ -62,11 +62,12 @@ def test_unpaired_widths_follow_the_two_accuracies():
 
 def test_paired_folds_equal_the_plain_version_and_the_closed_form():
     result = run("paired-folds", n=31, balance=0.4, replicates=20_000)
-    (finding,), (x, y, folds) = result.findings.values(), result.replicate(7).values()
+    (finding,), (x, y, folds, *_) = result.findings.values(), result.replicate(7).values()
     full, *reduced = (
         fmean(map(fmean, fold_losses(centroid_losses, x[:, :kept], y, folds[own])))
         for kept, own in ((20, 0), (15, 0), (15, 1))
     )
     truth = plain.true_risk(x, y, 1) - plain.true_risk(x[:, :15], y, 1)
-    assert result.values().loc[7].tolist() == pytest.approx([full - reduced[0], full - reduced[1], truth])
-    assert all(agrees(own["mean"], own["exact_mean"].value) for own in finding.summary.values())
+    assert result.values().iloc[7, :3].tolist() == pytest.approx([full - reduced[0], full - reduced[1], truth])
+    for method in ("same-folds", "different-folds", "truth"):
+        assert agrees(finding.summary[method]["mean"], finding.summary[method]["exact_mean"].value)

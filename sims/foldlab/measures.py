@@ -122,6 +122,36 @@ def against_truth(
     }
 
 
+def against_truth_with_long_tails(
+    estimates: Floats, truth: Floats, step: float = 0, truth_variance: Floats | None = None
+) -> dict[str, Estimate]:
+    """The same where a few replicates can hold most of the variance.
+
+    The usual errors of a root then come out too small, so none is below the jackknife's.
+    """
+    found, count, errors = against_truth(estimates, truth, step, truth_variance), estimates.size, estimates - truth
+    if count < 3:
+        return found
+
+    def mean_without_each(terms: Floats) -> Floats:
+        return np.asarray((terms.sum() - terms) / (count - 1))
+
+    def variance_without_each(values: Floats) -> Floats:
+        terms = _squared_deviations(values)
+        return np.asarray(((count - 1) * terms.mean() - terms) / (count - 2))
+
+    noise = 0 if truth_variance is None else mean_without_each(truth_variance)
+    squares = {
+        "sd": variance_without_each(estimates),
+        "spread": variance_without_each(errors) - noise,
+        "rmse": mean_without_each(np.square(errors)) - noise,
+    }
+    for measure, without_each in squares.items():
+        error = math.sqrt((count - 1) * np.sqrt(without_each.clip(0)).var())
+        found[measure] = found[measure]._replace(mcse=max(error, found[measure].mcse))
+    return found
+
+
 def _root(value: float, error: float, count: int, step: float) -> Estimate:
     """The root of a mean of squares, to which one more event would add step² / count."""
     return Estimate(value, max(error, math.hypot(value, step / math.sqrt(count)) - value), count)

@@ -19,7 +19,7 @@ from foldlab.errors import InputError, RunError, refusal, unknown
 from foldlab.findings import Finding
 from foldlab.parameters import Labelled, describe
 from foldlab.simulation import Simulation
-from foldlab.study import Computation, Study
+from foldlab.study import Computation, OfCandidate, Study
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,14 +50,14 @@ class Result:
 
     @property
     def columns(self) -> list[str]:
-        return [*self.study.model_fields, *ROW_COLUMNS]
+        return [*self.study.model_fields, *["candidate"] * self.study.has_candidates, *ROW_COLUMNS]
 
     def rows(self) -> list[tuple[Any, ...]]:
         """The summary, one number a row, under `columns`."""
         return [
             (
                 *(str(value) if isinstance(value, Labelled) else value for _, value in setting),
-                method,
+                *self._method_cells(method),
                 measure,
                 *estimate,
             )
@@ -106,6 +106,11 @@ class Result:
                 "or it takes randomness from somewhere other than rng."
             )
         return data
+
+    def _method_cells(self, method: str) -> tuple[Any, ...]:
+        if isinstance(method, OfCandidate):
+            return method.candidate, method.method
+        return (None, method) if self.study.has_candidates else (method,)
 
     def _setting(self, where: dict[str, Any]) -> tuple[Computation, int]:
         for name in where:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -14,12 +14,28 @@ Summary = dict[str, dict[str, Estimate]]  # by method, then by measure
 Grid = Mapping[str, Sequence[Any]]  # values by parameter
 
 
+class OfCandidate(str):
+    """A method's name in a summary, for one candidate of a grid. Tables give the candidate a column of its own."""
+
+    method: str
+    candidate: Any
+
+    def __new__(cls, method: str, candidate: Any) -> Self:
+        name = super().__new__(cls, f"{method} {candidate}")
+        name.method, name.candidate = method, candidate
+        return name
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.method, self.candidate
+
+
 class Study(Parameters):
     """A question with parameters. Subclass this where the answer is exact, and `Simulation` otherwise."""
 
     name: ClassVar[str]
     question: ClassVar[str] = ""
     headline: ClassVar[tuple[str, ...]] = ("mean",)  # the measures that sweeps draw and `precision` bounds
+    has_candidates: ClassVar[bool] = False  # whether some of its methods are an `OfCandidate`
     default_sweep: ClassVar[Grid] = {}  # parameters whose default is a list
     quick_sweep: ClassVar[Grid] = {}  # what a quick run puts in their place
     quick_note: ClassVar[str] = ""  # and what it says of that

@@ -68,7 +68,7 @@ def make_job(command: str, given: dict[str, Any]) -> Job:
         requests = [quick_request(study, values) if "quick" in given else plan(study, values, effort)]
         if "data" in given:
             recorded["data"], fingerprint = Path(given["data"]).name, requests[0].grid["data"][0]
-        elif any(re.search(r"[:=]", "".join(given.get(name, ""))) for name in ("model", "grid")):
+        elif any(re.search(r"[:=]", "".join(given.get(name, ""))) for name in ("model", "rival", "grid")):
             fingerprint = repr(recorded)  # a folder's name drops the signs between their parts
     else:
         kind, requests = "all", reference_requests(effort, "quick" in given)

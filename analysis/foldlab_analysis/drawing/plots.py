@@ -22,6 +22,9 @@ LINES: list[dict[str, Any]] = [
     {"color": PINK, "marker": "D", "linestyle": (0, (1, 1))},
     {"color": YELLOW, "marker": "v", "linestyle": (0, (3, 1))},
     {"color": SKY, "marker": "P", "linestyle": (0, (8, 2))},
+    {"color": GREY, "marker": "X", "linestyle": (0, (2, 2))},
+    {"color": INK, "marker": "*", "linestyle": (0, (4, 1, 1, 1, 1, 1))},
+    {"color": "#882255", "marker": "<", "linestyle": (0, (10, 1))},
 ]
 STYLE = {
     "font.size": 10,

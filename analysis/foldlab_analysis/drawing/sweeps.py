@@ -1,7 +1,7 @@
 """Any study's headline measures against a swept parameter."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,17 @@ from foldlab import Result
 from foldlab.engine.plan import Request
 from foldlab.findings import Finding
 from foldlab.parameters import describe, show
-from foldlab_analysis.drawing.plots import GREY, INK, LINES, PALE, Plot, characters_across, draw_band, legend_below
+from foldlab_analysis.drawing.plots import (
+    BLUE,
+    GREY,
+    INK,
+    LINES,
+    PALE,
+    Plot,
+    characters_across,
+    draw_band,
+    legend_below,
+)
 from foldlab_analysis.output.rounding import rounded
 from foldlab_analysis.views.layout import Chart, View
 
@@ -26,9 +36,19 @@ MAX_MARKED_POINTS = 25
 Panels = dict[str, list[Finding]]  # by title
 
 
-def sweep_plots(result: Result, request: Request, view: View) -> Iterator[Plot]:
-    """The first swept parameter is the x axis, unless a later one alone has too many values for panels."""
-    x, *others = sorted(request.swept, key=lambda name: len(request.grid[name]) <= MAX_PANELS)
+def axis_of(request: Request) -> str:
+    """The first swept parameter, unless a later one alone has too many values for panels."""
+    return min(request.swept, key=lambda name: len(request.grid[name]) <= MAX_PANELS)
+
+
+def sweep_plots(
+    result: Result, request: Request, view: View, lesson: Callable[[list[Finding]], str] | None = None
+) -> Iterator[Plot]:
+    """`lesson` takes one panel's findings, and gives a caption its sentences on them."""
+    x = axis_of(request)
+    others = sorted(
+        (name for name in request.swept if name != x), key=lambda name: len(request.grid[name]) <= MAX_PANELS
+    )
     panels: Panels = {}
     for setting in request.settings:
         title = describe({name: getattr(setting, name) for name in others})
@@ -37,7 +57,7 @@ def sweep_plots(result: Result, request: Request, view: View) -> Iterator[Plot]:
     pages = [titles[start : start + MAX_PANELS] for start in range(0, len(titles), MAX_PANELS)]
     for number, page in enumerate(pages[:MAX_FIGURES], start=1):
         shown = {title: panels[title] for title in page}
-        caption = _caption(request, view, x, shown)
+        caption = _caption(request, view, x, shown, lesson)
         if len(pages) > MAX_FIGURES:
             caption += f" Only the first {MAX_FIGURES * MAX_PANELS} of {len(panels)} panels are drawn."
         name = view.sweep_names.get(x, f"by-{x.replace('_', '-')}") + (f"-{number}" if len(pages) > 1 else "")
@@ -86,7 +106,9 @@ def _shape(charts: Sequence[Chart], panels: Panels) -> tuple[int, int]:
     return (1, len(charts)) if len(panels) == 1 else (len(charts), len(panels))
 
 
-def _caption(request: Request, view: View, x: str, panels: Panels) -> str:
+def _caption(
+    request: Request, view: View, x: str, panels: Panels, lesson: Callable[[list[Finding]], str] | None
+) -> str:
     title, findings = max(panels.items(), key=lambda panel: len(panel[1]))
     ends = _in_order(findings, x)
     chart = view.charts[0]
@@ -99,6 +121,8 @@ def _caption(request: Request, view: View, x: str, panels: Panels) -> str:
     sentences = [view.hint, f"{chart.label}{f' at {title}' if title else ''}, {span}: {'; '.join(moves)}."]
     if _are_categories(findings, x):
         sentences[1] = ""  # categories have no first and last
+    if lesson:
+        sentences[1] = f"{f'At {title}: ' if title else ''}{lesson(findings)}"
     if ends[0].most_replicates():
         sentences.append(
             f"{'Bars' if _are_categories(findings, x) else 'Bands'} reach two Monte Carlo errors each way."
@@ -146,6 +170,7 @@ def _draw(figure: Figure, view: View, x: str, panels: Panels) -> None:
                 )
             else:
                 _draw_chart(axes, chart, x, _in_order(findings, x), styles)
+            _draw_flat_lines(axes, chart, findings[0])
             axes.set_title(title.replace(", ", ",\n") if len(title) > 34 else title)
             axes.set_xlabel(textwrap.fill(_axis_label(x, description), int(across)))
             axes.tick_params(labelbottom=True)
@@ -156,6 +181,15 @@ def _draw(figure: Figure, view: View, x: str, panels: Panels) -> None:
             log_y(row[0], np.log10(high / low))
     scale_x(grid[0, 0], _places(everything, x), across)
     legend_below(figure, *grid.flat)
+
+
+def _draw_flat_lines(axes: Axes, chart: Chart, finding: Finding) -> None:
+    for label, line in chart.flat.items():
+        if found := finding.get(*line):
+            axes.axhline(found.value, color=BLUE, label=label, zorder=1)
+            axes.axhspan(
+                found.value - 2 * found.mcse, found.value + 2 * found.mcse, color=BLUE, alpha=0.22, linewidth=0
+            )
 
 
 def _axis_label(name: str, description: str | None) -> str:

@@ -28,7 +28,7 @@ def named_numbers(results: Iterable[Result]) -> dict[str, Estimate]:
     numbers = {}
     for result in results:
         study, view = result.study, view_of(result)
-        in_sweeps = {*study.headline, *(view.tables[0].measures if view.tables else ())}
+        in_sweeps = {*study.headline, *(measure for table in view.sweep_tables for measure in table.measures)}
         wanted = [
             (setting, suffix, bool(request.swept))
             for request in result.requests

@@ -17,7 +17,7 @@ from foldlab.findings import Finding
 from foldlab.measures import Estimate
 from foldlab.result import ROW_COLUMNS
 from foldlab.studies import find_study
-from foldlab.study import Summary
+from foldlab.study import OfCandidate, Summary
 from foldlab_analysis.output.folder import MANIFEST, read_verified
 
 
@@ -38,13 +38,15 @@ def load_run(folder: Path) -> SavedRun:
 
 def _result(name: str, manifest: dict[str, Any], files: dict[str, bytes], folder: Path) -> Result:
     study, origin = Audit if name == Audit.name else find_study(name), manifest["parts"][name]
-    by_setting = groupby(_rows(files[f"{name}/summary.csv"]), lambda row: [*row.values()][: -len(ROW_COLUMNS)])
+    parameter_cells = slice(-len(ROW_COLUMNS) - study.has_candidates)
+    by_setting = groupby(_rows(files[f"{name}/summary.csv"]), lambda row: [*row.values()][parameter_cells])
     findings: dict[Study, Finding] = {}
     for data, (_, rows) in zip(json.loads(files[f"{name}/figure_data.json"]), by_setting, strict=True):
         summary: Summary = {}
         for row in rows:
             estimate = Estimate(float(row["value"]), float(row["mcse"]), int(row["replicates"]))
-            summary.setdefault(row["method"], {})[row["measure"]] = estimate
+            method = OfCandidate(row["method"], row["candidate"]) if row.get("candidate") else row["method"]
+            summary.setdefault(method, {})[row["measure"]] = estimate
         setting = study.parse(renamed_since_format_1(name, data.pop("setting")))
         if study is Audit and "protocol" not in data:
             data = _account_of_format_1(dict(setting), summary, data)

@@ -28,7 +28,7 @@ def tables_of(result: Result, request: Request) -> list[Table]:
     # Between models, or beside a baseline, the sizes in a later table matter as much as the first one's errors.
     has_baseline = any("baseline" in result.findings[setting].summary for setting in request.settings)
     whole = not request.swept or has_baseline or {"model", "population", "metric"} & {*request.swept}
-    layouts = view.tables if whole else view.tables[:1]
+    layouts = view.tables if whole else view.sweep_tables
     tables = [_table(result, request, columns) for columns in layouts]
     own = () if request.swept else view.setting_tables(result.findings[request.settings[0]])
     return [*(table for table in tables if table.rows), *own]
@@ -69,7 +69,8 @@ def _plots(result: Result) -> Iterator[tuple[Plot, tuple[str, ...]]]:
     for request in result.requests:
         view, changes = view_of(result, request), departures(result.study, request.fixed)
         if view.charts and any(_needs_sweep(request, view, name) for name in request.swept):
-            for plot in sweep_plots(result, request, view):
+            own = view.sweep_plots
+            for plot in own(result, request) if own else sweep_plots(result, request, view):
                 yield replace(plot, caption=" ".join([plot.caption, *credits(request.settings)])), changes
         elif not request.swept:
             for plot in view.setting_plots(result.findings[request.settings[0]]):

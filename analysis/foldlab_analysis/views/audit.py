@@ -25,7 +25,7 @@ SCORES = {
     "baseline": "baseline: one constant prediction",
 }
 MAX_FOLDS_LISTED, MOST_LABELS, MOST_LINES_ABOVE = 25, 8, 3
-CURVES = [style for style in LINES if style["color"] != BLUE]  # blue is the nested score's
+CURVES = [style for style in LINES[:6] if style["color"] != BLUE]  # blue is the nested score's
 
 
 def _choices(finding: Finding) -> list[int]:

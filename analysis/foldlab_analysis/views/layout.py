@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from foldlab import Result
+from foldlab.engine.plan import Request
 from foldlab.findings import Finding
 from foldlab_analysis.drawing.distributions import scores_plot
 from foldlab_analysis.drawing.plots import Plot
@@ -21,6 +22,7 @@ class Chart:
     lines: Mapping[str, tuple[str, str]]  # (method, measure) by legend entry
     level: Callable[[Finding], tuple[str, float]] | None = None  # a named value to judge the lines by
     log: bool = False  # whether values that span decades get a log scale
+    flat: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # lines that the swept parameter cannot move
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,12 @@ class Columns:
     methods: Mapping[str, str]  # labels by name
     measures: Mapping[str, str]
     note: str = ""
+    in_sweeps: bool = False  # whether a sweep shows it, though it is not the first
 
 
 @dataclass(frozen=True)
 class View:
-    tables: Sequence[Columns]  # a sweep shows only the first
+    tables: Sequence[Columns]
     charts: Sequence[Chart]  # the caption quotes the first
     hint: str = ""  # what to look for in a sweep; it must hold at any setting
     setting_plots: Callable[[Finding], Iterable[Plot]] = lambda finding: ()
@@ -45,6 +48,11 @@ class View:
     setting_tables: Callable[[Finding], Iterable[Table]] = lambda finding: ()
     no_sweep_over: Sequence[str] = ()  # parameters that `result_plots` shows, if only their defaults are swept
     sweep_names: Mapping[str, str] = field(default_factory=dict)  # file names by x axis, in place of by-<parameter>
+    sweep_plots: Callable[[Result, Request], Iterable[Plot]] | None = None  # in place of one figure of the charts
+
+    @property
+    def sweep_tables(self) -> list[Columns]:
+        return [table for place, table in enumerate(self.tables) if place == 0 or table.in_sweeps]
 
     @classmethod
     def plain(cls, result: Result) -> Self:

@@ -4,21 +4,25 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from foldlab import Result
+from foldlab.engine.blocks import generator
 from foldlab.findings import Finding
 from foldlab.parameters import describe
-from foldlab_analysis.drawing.plots import GREY, LINES, Plot, legend_below
+from foldlab.studies.learning_curves import LearningCurves
+from foldlab_analysis.drawing.plots import BLUE, GREY, INK, LINES, Plot, legend_below
 from foldlab_analysis.drawing.sweeps import MAX_MARKED_POINTS, MAX_PANELS, log_y
 from foldlab_analysis.views.layout import Chart, Columns, View
 
 CURVES = {"train": "training error", "new": "error on new data"}
+DATASETS, HIGH_DEGREE = 20, 9
 NOISE = "noise variance"
 
 
-def _u_shape(result: Result) -> Iterator[Plot]:
+def _plots(result: Result) -> Iterator[Plot]:
     longest: dict[str, Finding] = {}  # the curves over degree are the same for every degree asked for
     for finding in sorted(result.findings.values(), key=lambda one: dict(one.setting)["degree"]):
         longest[describe(finding.setting.model_dump(exclude={"degree"}))] = finding
@@ -37,6 +41,59 @@ def _u_shape(result: Result) -> Iterator[Plot]:
     )
     size = (max(6.0, 2.3 * len(panels) + 0.8), 3.7)
     yield Plot("u-shape", "Error against degree", caption, size, partial(_draw_u_shape, panels=panels))
+    settings = {title: one.setting for title, one in panels.items() if isinstance(one.setting, LearningCurves)}
+    title, first = next(iter(settings.items()))
+    curves = first.curves()
+    good = int(np.argmin(curves.new))
+    caption = (
+        "The error on new data is the sum of the other three lines. A higher degree trades bias for variance: "
+        f"at {title} the sum is lowest at degree {good}, where the squared bias is {curves.bias2[good]:.3g} and the "
+        f"variance {curves.variance[good]:.3g}." + (f" Fixed: {fixed}." if fixed else "")
+    )
+    yield Plot("bias-variance", "Bias and variance", caption, size, partial(_draw_parts, settings=settings))
+    degrees = sorted({min(1, good // 2), good, min(curves.new.size - 1, max(HIGH_DEGREE, 2 * good))})
+    caption = (
+        f"Each thin line is the fit to one of {DATASETS} datasets. Bias is the distance from their average to the "
+        f"sine, and variance is their scatter. Degree {good} has the lowest error "
+        f"on new data. Setting: {describe(first.model_dump(exclude={'degree'}))}, seed {result.seed}."
+    )
+    draw = partial(_draw_fits, setting=first, degrees=degrees, seed=result.seed)
+    yield Plot("fitted-polynomials", "Fitted polynomials", caption, (3.0 * len(degrees) + 0.6, 3.7), draw)
+
+
+def _draw_parts(figure: Figure, settings: dict[str, LearningCurves]) -> None:
+    row = figure.subplots(1, len(settings), sharey=True, squeeze=False)[0]
+    for axes, (title, setting) in zip(row, settings.items(), strict=True):
+        curves = setting.curves()
+        marks = {"marker": ""} if curves.new.size > MAX_MARKED_POINTS else {"markersize": 3.5}
+        axes.plot(curves.bias2, label="squared bias", **LINES[2] | marks)
+        axes.plot(curves.variance, label="variance", **LINES[3] | marks)
+        axes.axhline(setting.noise_var, color=GREY, linewidth=1.4, linestyle=":", label=NOISE)
+        axes.plot(curves.new, label=CURVES["new"], **LINES[1] | marks)
+        _label_degrees(axes, title)
+    # The variance explodes at a high degree, and would flatten all else.
+    top = 1.25 * max(setting.curves().new[0] for setting in settings.values()) or 1
+    row[0].set(ylabel="Expected squared error", ylim=(-0.02 * top, top))
+    legend_below(figure, *row)
+
+
+def _draw_fits(figure: Figure, setting: LearningCurves, degrees: list[int], seed: int) -> None:
+    row, curves = figure.subplots(1, len(degrees), sharey=True, squeeze=False)[0], setting.curves()
+    x = np.linspace(0, 1, min(2000, 150 + int(30 * setting.frequency)))
+    for axes, degree in zip(row, degrees, strict=True):
+        fits = setting.fitted_polynomials(generator(setting.name, seed, 0), degree, DATASETS, x)  # the same datasets
+        axes.plot(x, fits.T, color=BLUE, linewidth=0.7, alpha=0.5, label="one dataset's fit")
+        axes.plot(x, setting.sine(x), color=INK, linestyle="--", label="the sine")
+        parts = f"bias² {curves.bias2[degree]:.3f}, variance {curves.variance[degree]:.3f}"
+        axes.set(title=f"Degree {degree}\n{parts}", xlabel="x", xticks=[0, 0.5, 1])
+    reach = 1 + 3 * np.sqrt(setting.noise_var)
+    row[0].set(ylabel="y", ylim=(-reach, reach))
+    legend_below(figure, row[0])
+
+
+def _label_degrees(axes: Axes, title: str) -> None:
+    axes.set(title=title.replace(", ", ",\n"), xlabel="Degree")
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
 
 
 def _draw_u_shape(figure: Figure, panels: dict[str, Finding]) -> None:
@@ -48,8 +105,7 @@ def _draw_u_shape(figure: Figure, panels: dict[str, Finding]) -> None:
         for style, (measure, label) in zip(LINES, CURVES.items(), strict=False):
             axes.plot(curves[measure], label=label, **style | marks)
         axes.axhline(dict(finding.setting)["noise_var"], color=GREY, linewidth=1.4, linestyle=":", label=NOISE)
-        axes.set(title=title.replace(", ", ",\n"), xlabel="Degree")
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        _label_degrees(axes, title)
     row[0].set_ylabel("Expected squared error")
     if new.min() > 0 and new.max() > 10 * new.min():
         log_y(row[0], np.log10(new.max() / new.min()) + 1)
@@ -76,6 +132,6 @@ VIEW = View(
     ],
     featured={"degree": 9},
     hint="Two curves that meet well above the noise mean underfitting; a wide gap between them means overfitting.",
-    result_plots=_u_shape,
+    result_plots=_plots,
     sweep_names={"n": "learning-curves"},
 )

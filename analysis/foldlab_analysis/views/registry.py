@@ -23,6 +23,7 @@ from foldlab_analysis.views import (
     risk_estimates,
     selection_remedies,
     time_splits,
+    validation_curve,
 )
 from foldlab_analysis.views.layout import View
 from foldlab_analysis.views.words import Words
@@ -31,6 +32,7 @@ VIEWS: dict[type[Study], View | Callable[[Words], View]] = {
     STUDIES["test-error-bar"]: error_bar_of_test.VIEW,
     STUDIES["empty-fold"]: empty_fold.VIEW,
     STUDIES["learning-curves"]: learning_curves.VIEW,
+    STUDIES["validation-curve"]: validation_curve.view,
     STUDIES["risk-estimates"]: risk_estimates.view,
     STUDIES["nested-cv"]: nested_cv.view,
     STUDIES["error-bars"]: error_bars.view,

@@ -1,18 +1,34 @@
 """Tables and figures of risk-estimates."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from matplotlib.figure import Figure
 
+from foldlab import Result
+from foldlab.engine.plan import Request
 from foldlab.findings import Finding
+from foldlab.parameters import describe
 from foldlab_analysis.drawing.distributions import bulk, draw_histogram
+from foldlab_analysis.drawing.dots import draw_dots
 from foldlab_analysis.drawing.plots import BLUE, GREY, INK, LINES, ORANGE, Plot, legend_below
+from foldlab_analysis.drawing.sweeps import axis_of, sweep_plots
 from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.views import which_k
 from foldlab_analysis.views.layout import Columns, View, bias_and_spread
+from foldlab_analysis.views.sentences import bootstrap_sentence
 from foldlab_analysis.views.words import BASELINE, Words, words_for
 
 METHODS = {"train": "training error", "holdout": "hold-out", "kfold": "K-fold", "loo": "leave-one-out"}
+RESAMPLED = {
+    "repeated-holdout": "repeated hold-out",
+    "bootstrap": "plain bootstrap",
+    "oob": "out-of-bag",
+    "632": ".632",
+    "632-plus": ".632+",
+}
+MOST_COMPARED = 4  # settings in one dot chart
 
 CENTROID_NOTE = (
     "A held-out row's model has fewer rows, and fewer of that row's own class unless the fold is balanced. "
@@ -22,7 +38,7 @@ CENTROID_NOTE = (
 
 
 def _methods(words: Words) -> dict[str, str]:
-    return METHODS if words.risk == "risk" else METHODS | {"train": "training score"}
+    return METHODS | RESAMPLED | ({} if words.risk == "risk" else {"train": "training score"})
 
 
 def _plots(finding: Finding) -> Iterator[Plot]:
@@ -49,6 +65,49 @@ def _plots(finding: Finding) -> Iterator[Plot]:
         (6.8, 4.0),
         partial(_draw_naive_bar, finding=finding),
     )
+    if dict(finding.setting)["resamples"]:
+        yield _all_estimates({"": finding})
+
+
+def _sweep_plots(result: Result, request: Request) -> Iterator[Plot]:
+    findings, words = [result.findings[setting] for setting in request.settings], words_for(request.settings)
+    if axis_of(request) == "folds":
+        yield from sweep_plots(result, request, which_k.view(view(words)), which_k.lesson)
+    elif any(request.grid["resamples"]) and len(findings) <= MOST_COMPARED:
+        titles = [describe({name: getattr(one.setting, name) for name in request.swept}) for one in findings]
+        plot = _all_estimates(dict(zip(titles, findings, strict=True)))
+        yield replace(plot, caption=f"{plot.caption} Fixed: {describe(request.shown()[0])}.")
+    else:
+        yield from sweep_plots(result, request, view(words))
+
+
+def _all_estimates(findings: dict[str, Finding]) -> Plot:
+    """By the titles of their settings."""
+    sentences = ["A good estimate has a bias near zero and a small spread, for few fits."]
+    if biases := {title: abs(bias.value) for title, one in findings.items() if (bias := one.get("632", "bias"))}:
+        worst = max(biases, key=biases.__getitem__)
+        sentences += [f"At {worst}, .632 is furthest off." if worst else "", bootstrap_sentence(findings[worst])]
+    caption = " ".join(filter(None, [*sentences, "Bars reach two Monte Carlo errors each way."]))
+    return Plot(
+        "all-estimates", "All estimates side by side", caption, (9.0, 5.4), partial(_draw_all, findings=findings)
+    )
+
+
+def _draw_all(figure: Figure, findings: dict[str, Finding]) -> None:
+    words, labels = words_for([finding.setting for finding in findings.values()]), {}
+    for method, label in _methods(words).items():
+        if counts := sorted({fits.value for one in findings.values() if (fits := one.get(method, "fits"))}):
+            extent = " to ".join(dict.fromkeys(f"{count:,.0f}" for count in (counts[0], counts[-1])))
+            labels[method] = f"{label} ({extent} fit{'s' * (counts != [1])})"
+    left, right = figure.subplots(1, 2, sharey=True)
+    for axes, measure in ((left, "bias"), (right, "spread")):
+        series = {title: [one.get(method, measure) for method in labels] for title, one in findings.items()}
+        draw_dots(axes, list(labels.values()), series)
+    left.axvline(0, color=INK, linewidth=0.8, zorder=0)
+    left.set_xlabel(f"Bias: estimate minus true {words.risk}")
+    right.set(xlabel="Spread", xlim=(0, None))
+    if len(findings) > 1:
+        legend_below(figure, left)
 
 
 def _draw_errors(figure: Figure, finding: Finding) -> None:
@@ -106,4 +165,5 @@ def view(words: Words) -> View:
         charts=bias_and_spread(_methods(words)),
         hint="A good estimate has both a bias near zero and a small spread.",
         setting_plots=_plots,
+        sweep_plots=_sweep_plots,
     )

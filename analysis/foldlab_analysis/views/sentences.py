@@ -8,7 +8,7 @@ from foldlab.findings import Finding
 from foldlab.measures import Estimate, exact
 from foldlab_analysis.output.rounding import rounded
 from foldlab_analysis.views.breast_cancer import METHODS as BREAST_METHODS
-from foldlab_analysis.views.words import words_for
+from foldlab_analysis.views.words import MODEL_TESTS, words_for
 
 ZERO = exact(0)
 
@@ -56,7 +56,33 @@ def _learning_curves(found: Finding) -> str:
 def _risk_estimates(found: Finding) -> str:
     naive, spread = found.summary["kfold"]["naive_se"], found.summary["kfold"]["spread"]
     numbers = f"K-fold's naive error bar averages {rounded(naive)}, against a real spread of {rounded(spread)}"
-    return _lead(_above(spread, naive), "The usual error bar is too short", numbers)
+    finding = _lead(_above(spread, naive), "The usual error bar is too short", numbers)
+    return f"{finding} {bootstrap_sentence(found)}" if "632" in found.summary else finding
+
+
+def bootstrap_sentence(found: Finding) -> str:
+    plain, oob, mixed, plus = (found.summary[method]["bias"] for method in ("bootstrap", "oob", "632", "632-plus"))
+    numbers = (
+        f"the bias is {rounded(plain)} for the plain bootstrap, {rounded(oob)} out of bag, "
+        f"{rounded(mixed)} for .632 and {rounded(plus)} for .632+"
+    )
+    flatters = (mixed.value > 0) == (words_for([found.setting]).flattering == "positive")
+    return _lead(flatters and _above(_size(mixed), _size(plus)), ".632 trusts the training score too much", numbers)
+
+
+def _size(estimate: Estimate) -> Estimate:
+    return estimate._replace(value=abs(estimate.value))
+
+
+def _validation_curve(found: Finding) -> str:
+    best, simplest = (found.summary[method] for method in ("best", "one-se"))
+    numbers = (
+        f"the true {words_for([found.setting]).score} averages {rounded(best['true_risk'])} for the best score's "
+        f"choice and {rounded(simplest['true_risk'])} for the one-standard-error rule's, against "
+        f"{rounded(found.summary['ideal']['true_risk'])} for the best candidate"
+    )
+    costs = all(_above(choice["excess_risk"], ZERO) for choice in (best, simplest))
+    return _lead(costs, "Choosing on a noisy curve has a price", numbers)
 
 
 def _nested_cv(found: Finding) -> str:
@@ -112,7 +138,22 @@ def _paired_folds(found: Finding) -> str:
         f"the spread is {rounded(same['spread'])} on the same folds and "
         f"{rounded(different['spread'])} on different ones"
     )
-    return _lead(_above(same["spread_removed"], ZERO), "Shared folds sharpen a comparison", numbers)
+    sharper = _lead(_above(same["spread_removed"], ZERO), "Shared folds sharpen a comparison", numbers)
+    return f"{sharper} {tests_sentence(found)}" if "paired-t" in found.summary else sharper
+
+
+def tests_sentence(found: Finding) -> str:
+    def listed(measure: str) -> str:
+        shares = [
+            f"{rounded(share)} for {name}" for test, name in MODEL_TESTS.items() if (share := found.get(test, measure))
+        ]
+        return ", ".join(shares)
+
+    power, allowed = f"The power is {listed('power')}.", exact(1 - dict(found.setting)["level"])
+    if not (alarms := found.get("paired-t", "false_alarm")):
+        return power
+    numbers = f"where {rounded(allowed)} is allowed, false alarms come to {listed('false_alarm')}"
+    return f"{power} {_lead(_above(alarms, allowed), 'The paired t test rejects too often', numbers)}"
 
 
 def _test_reuse(found: Finding) -> str:
@@ -159,7 +200,7 @@ def _selection_remedies(found: Finding) -> str:
     if not (bootstrap := found.get("bootstrap", "bias")):
         return f"The bias is {rounded(flat)} flat and {rounded(nested)} nested."
     numbers = f"the bias is {rounded(flat)} flat, {rounded(nested)} nested and {rounded(bootstrap)} with the bootstrap"
-    helps = _above(exact(abs(flat.value)), bootstrap._replace(value=abs(bootstrap.value)))
+    helps = _above(exact(abs(flat.value)), _size(bootstrap))
     return _lead(helps, "The bootstrap correction cuts the bias without another fit", numbers)
 
 
@@ -177,6 +218,7 @@ SENTENCES: dict[str, Callable[[Finding], str]] = {
     "test-error-bar": _test_error_bar,
     "empty-fold": _empty_fold,
     "learning-curves": _learning_curves,
+    "validation-curve": _validation_curve,
     "risk-estimates": _risk_estimates,
     "nested-cv": _nested_cv,
     "error-bars": _error_bars,

@@ -11,6 +11,7 @@ from foldlab.studies.bases.model_study import ModelStudy
 from foldlab_analysis.output.rounding import rounded
 
 BASELINE = {"baseline": "always the largest class"}
+MODEL_TESTS = {"paired-t": "paired t", "corrected-t": "corrected t", "5x2": "5×2"}
 
 
 class Words(NamedTuple):

@@ -27,15 +27,15 @@ class Expected:
     held_out: Callable[[Ints], float | None] = lambda labels: None  # the mean of a split's fold scores
 
 
-def expected_scores(experiment: Experiment) -> Expected:
+def expected_scores(experiment: Experiment, candidate: int = 0) -> Expected:
     def in_units(risk: float | None) -> float | None:
         return None if risk is None else float(experiment.metric.score(np.asarray(risk)))
 
-    risks = _expected_risks(experiment)
+    risks = _expected_risks(experiment, candidate)
     return Expected(in_units(risks.truth), in_units(risks.training), lambda labels: in_units(risks.held_out(labels)))
 
 
-def _expected_risks(experiment: Experiment) -> Expected:
+def _expected_risks(experiment: Experiment, candidate: int) -> Expected:
     learner, population, loss, n = experiment.learner, experiment.population, experiment.metric.loss, experiment.n
     if isinstance(learner, Centroid) and isinstance(population, TwoGaussians) and loss is misclassified:
         if population.stratified and not population.correlation:
@@ -43,7 +43,7 @@ def _expected_risks(experiment: Experiment) -> Expected:
     elif isinstance(learner, LeastSquares) and isinstance(population, Line) and loss is squared_error:
         return _least_squares(n, population.d)
     elif isinstance(learner, Polynomial) and isinstance(population, Sine) and loss is squared_error:
-        degree = learner.values_of("degree")[0]
+        degree = learner.values_of("degree")[candidate]
         curves = expected_errors(n, min(degree, n - 1), SINE_NOISE_VARIANCE, SINE_FREQUENCY)
         if degree < curves.new.size:
             return Expected(curves.new[degree], curves.train[degree])

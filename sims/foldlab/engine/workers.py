@@ -59,7 +59,8 @@ def _compile_kernels(samples: Iterable[Block], apart: bool) -> None:
     """
     from joblib.externals.loky import ProcessPoolExecutor
 
-    by_model = {dict(block.setting).get("model"): block for block in samples if block.setting.suits_threads()}
+    kernels = [block for block in samples if block.setting.suits_threads()]
+    by_model = {tuple(map(dict(block.setting).get, ("model", "rival"))): block for block in kernels}
     if not apart or len(by_model) < 2:
         for block in by_model.values():
             block.compute()

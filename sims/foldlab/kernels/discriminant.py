@@ -20,7 +20,7 @@ def wide_directions(x: Floats, y: Floats, fits: Layout, means: Floats, variances
     """
     replicates, n, features = x.shape
     directions, columns = np.empty_like(variances), -(-features // 8) * 8  # columns of zeros fill the vector lanes
-    scaled, labels = np.zeros((fits.counts[0].sum() + 3, columns)), np.empty(fits.counts[0].sum() + 3)
+    scaled, labels, weights = np.zeros((n + 3, columns)), np.empty(n + 3), np.empty(n + 3)
     scales, gap = np.empty(features), np.zeros(columns)
     for r in range(replicates):
         for fit in range(fits.starts.size - 1):
@@ -30,30 +30,30 @@ def wide_directions(x: Floats, y: Floats, fits: Layout, means: Floats, variances
             for feature in range(features):
                 scales[feature] = 1 / np.sqrt(variances[r, fit, feature])
                 gap[feature] = (means[r, fit, 1, feature] - means[r, fit, 0, feature]) * scales[feature]
-            size = 0
+            size, training_rows = 0, counts.sum()
             for row in range(n):
                 centre = means[r, fit, int(y[r, row])]
-                for _ in range(counts[row]):
+                if counts[row]:  # a row that trains several times enters once, with a weight
+                    labels[size], weights[size] = y[r, row], np.sqrt(counts[row])
                     for feature in range(features):
-                        scaled[size, feature] = (x[r, row, feature] - centre[feature]) * scales[feature]
-                    labels[size] = y[r, row]
+                        scaled[size, feature] = (x[r, row, feature] - centre[feature]) * scales[feature] * weights[size]
                     size += 1
             padded = -(-size // 4) * 4
             for spare in range(size, padded):  # a row of zeros in a class of its own changes nothing
-                scaled[spare], labels[spare] = 0.0, -1 - spare
-            direction = _times_pseudo_inverse(scaled[:padded], labels, gap)
+                scaled[spare], labels[spare], weights[spare] = 0.0, -1 - spare, 1.0
+            direction = _times_pseudo_inverse(scaled[:padded], labels, weights, gap)
             for feature in range(features):
-                directions[r, fit, feature] = size * direction[feature] * scales[feature]
+                directions[r, fit, feature] = training_rows * direction[feature] * scales[feature]
     return directions
 
 
 @reordering_kernel
-def _times_pseudo_inverse(scaled: Floats, labels: Floats, gap: Floats) -> Floats:
+def _times_pseudo_inverse(scaled: Floats, labels: Floats, weights: Floats, gap: Floats) -> Floats:
     products = _lower_products(scaled)
     # Each class's centred rows sum to zero. Filling those two directions changes no other, and leaves an inverse.
     for i in range(len(scaled)):
         for j in range(i + 1):
-            products[i, j] += labels[i] == labels[j]
+            products[i, j] += (labels[i] == labels[j]) * weights[i] * weights[j]
     _factor(products)
     vector = scaled @ gap
     _substitute(products, vector)

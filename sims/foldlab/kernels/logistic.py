@@ -62,6 +62,20 @@ def refit(x: Floats, y: Floats, fits: Layout, penalties: Floats, wholes: Floats,
 
 
 @reordering_kernel
+def reweigh(x: Floats, y: Floats, weights: Floats, penalties: Floats, wholes: Floats, inverses: Floats) -> Floats:
+    """The same for fits that each weigh the rows in their own way, by (replicate, fit, row)."""
+    replicates, _, columns = x.shape
+    coefficients = np.empty((penalties.size, weights.shape[1], columns, replicates))
+    for r in range(replicates):
+        for candidate in range(penalties.size):
+            found = _descend(x[r], y[r], weights[r], penalties[candidate], wholes[r, candidate], inverses[r, candidate])
+            for fit in range(len(found)):
+                for column in range(columns):
+                    coefficients[candidate, fit, column, r] = found[fit, column]
+    return coefficients
+
+
+@reordering_kernel
 def _descend(x: Floats, y: Floats, weights: Floats, penalty: float, whole: Floats, inverse: Floats) -> Floats:
     """Coefficients by (fit, column), for weights by (fit, row)."""
     count, columns = len(weights), whole.size

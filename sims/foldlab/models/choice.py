@@ -78,10 +78,14 @@ class ModelChoice:
         kernel = self.entry.kernel(general) if self.entry.kernel else None
         return kernel if kernel and kernel.applies() else general
 
+    def degree(self) -> int:
+        """That of `polynomial`, and 0 for any other model."""
+        degree = self.fixed.get("degree", 2)
+        return degree if self.entry is MODELS["polynomial"] and isinstance(degree, int) else 0
+
     def free_slopes(self, features: int) -> int:
         """How many coefficients, beyond the intercept, it fits by least squares without a penalty."""
-        degree = self.fixed.get("degree", 2)
-        if self.entry is MODELS["polynomial"] and features > 1 and isinstance(degree, int) and degree > 0:
+        if features > 1 and (degree := self.degree()) > 0:
             return math.comb(features + degree, degree) - 1
         unpenalised = self.entry is MODELS["ridge"] and self.fixed.get("alpha") == 0
         return features * (

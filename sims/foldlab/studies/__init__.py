@@ -22,12 +22,14 @@ from foldlab.studies.reuse_of_test import ReuseOfTest
 from foldlab.studies.risk_estimates import RiskEstimates
 from foldlab.studies.selection_remedies import SelectionRemedies
 from foldlab.studies.time_splits import TimeSplits
+from foldlab.studies.validation_curve import ValidationCurve
 from foldlab.study import Study
 
 _ALL: list[type[Study]] = [
     ErrorBarOfTest,
     EmptyFold,
     LearningCurves,
+    ValidationCurve,
     RiskEstimates,
     NestedCV,
     ErrorBars,

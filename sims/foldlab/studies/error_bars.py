@@ -15,7 +15,7 @@ from foldlab.studies.bases.takes_model import Demand
 from foldlab.study import Summary
 from foldlab.validation import splits
 from foldlab.validation.fits import each_fold, each_pair_of_folds
-from foldlab.validation.random_splits import HALVINGS, TEST_SETS, RandomSplits
+from foldlab.validation.random_splits import HALVINGS, TEST_SETS
 
 METHODS = ("naive-z", "naive-t", "per-point", "corrected-t", "conservative-z", "bates")
 MIN_ROWS, MAX_FOLDS = 10, 100
@@ -42,10 +42,10 @@ class ErrorBars(ModelStudy):
 
     def draw(self, rng: np.random.Generator) -> Data:
         data = self.draw_datasets(rng, self.repeats if self.scoring().loss else 1)
-        if self._has_test_sets():
-            data["tests"] = self._random_splits().draw(rng, self.batch_size())
+        if self.has_test_sets():
+            data["tests"] = self.random_splits().draw(rng, self.batch_size())
         if self._has_halves():
-            data["half_tests"] = self._random_splits().draw_in_halves(rng, self.batch_size())
+            data["half_tests"] = self.random_splits().draw_in_halves(rng, self.batch_size())
         return data
 
     def score(self, data: Data) -> dict[str, Floats]:
@@ -67,7 +67,7 @@ class ErrorBars(ModelStudy):
         if "tests" in data:
             # Each test set enters as one row that holds its score, so the training set is counted in test sets.
             whole, *halves = experiment.scores(batch, [data["tests"], *data.get("half_tests", ())])
-            training = self.n / self._random_splits().test_rows - 1
+            training = self.n / self.random_splits().test_rows - 1
             found["corrected-t"] = intervals.corrected_t(whole[:, None], training, level)
             if halves:
                 by_half = np.reshape(halves, (HALVINGS, 2, TEST_SETS, 1, -1))
@@ -116,11 +116,8 @@ class ErrorBars(ModelStudy):
         messages = []
         if not self.scoring().loss:
             messages.append(f"per-point and bates are left out: one row has no {self.scoring().noun} of its own.")
-        if not self._has_test_sets():
-            need = self.most_folds([0])[1] if self.scoring().pooled else "a test set needs every class"
-            messages.append(
-                f"corrected-t and conservative-z are left out: {need}, which a tenth of n = {self.n} lacks."
-            )
+        if not self.has_test_sets():
+            messages.append(f"corrected-t and conservative-z are left out: {self.why_no_test_sets()}.")
         elif not self._has_halves():
             messages.append(f"conservative-z is left out: half of n = {self.n} is too few rows for this model.")
         return messages
@@ -139,31 +136,23 @@ class ErrorBars(ModelStudy):
         return super().ignored() | ({} if self.scoring().loss else {"repeats": "without the bates interval"})
 
     def fewest_training_rows(self) -> int:
-        random, sizes = self._random_splits(), np.sort(np.bincount(self.fold_labels()))
+        random, sizes = self.random_splits(), np.sort(np.bincount(self.fold_labels()))
         rows = self.n - max(int(sizes[-2 if self.scoring().loss else -1 :].sum()), random.test_rows)
         return min(rows, random.training_rows_in_half) if self._has_halves() else rows
 
     def demand(self) -> Demand:
-        folds, test_sets = self.fold_count(), TEST_SETS * (self._has_test_sets() + 2 * HALVINGS * self._has_halves())
+        folds, test_sets = self.fold_count(), TEST_SETS * (self.has_test_sets() + 2 * HALVINGS * self._has_halves())
         fits, loops = (
             (self.repeats * folds * (folds + 1) // 2, self.repeats * folds) if self.scoring().loss else (folds, 1)
         )
-        scored = loops * self.n + test_sets * self._random_splits().test_rows
+        scored = loops * self.n + test_sets * self.random_splits().test_rows
         cells = self.n * (3 * self.d + self.repeats * (folds + 1) + 50)
         return Demand(fits + test_sets, scored, cells, 7e-10 * (self.d + 4) * scored, sets=max(1, loops // folds))
 
     @per_setting
-    def _random_splits(self) -> RandomSplits:
-        return RandomSplits(self.strata())
-
-    def _has_test_sets(self) -> bool:
-        sizes = self._random_splits().test_sizes
-        return min(sizes) > 0 and self.most_folds(sizes)[0] > 0
-
-    @per_setting
     def _has_halves(self) -> bool:
-        rows = self._random_splits().training_rows_in_half
-        return self._has_test_sets() and self.suits_least_squares(rows, self.spare_rows) and self.can_fit(rows)
+        rows = self.random_splits().training_rows_in_half
+        return self.has_test_sets() and self.suits_least_squares(rows, self.spare_rows) and self.can_fit(rows)
 
 
 def _ends(values: Values) -> dict[str, tuple[Floats, Floats]]:

@@ -116,7 +116,7 @@ class FeatureSelection(TakesModel):
         for method in METHODS:
             final = "consensus" if method == "consensus" else "screen"
             truth = values[f"{final}_truth"]
-            summary[method] = measures.against_truth(
+            summary[method] = measures.against_truth_with_long_tails(
                 values[method], truth, 1 / self.n, values.get(f"{final}_variance")
             ) | {
                 "true_risk": measures.mean(truth, 1 / TEST_SIZE) if self.real else exact(CHANCE),

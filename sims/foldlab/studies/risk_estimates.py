@@ -1,4 +1,4 @@
-"""Training error, hold-out, K-fold and leave-one-out, against the true risk."""
+"""Training error, hold-out, K-fold, leave-one-out and the bootstrap, against the true risk."""
 
 import math
 from typing import Any
@@ -10,22 +10,28 @@ from foldlab import measures
 from foldlab.arrays import Data, Floats, Ints, Values
 from foldlab.errors import refusal
 from foldlab.measures import exact
+from foldlab.models.batch import Batch
+from foldlab.models.choice import ModelChoice
 from foldlab.parameters import per_setting
-from foldlab.studies.bases.fields import shares_between
+from foldlab.studies.bases.fields import check_cells, shares_between
 from foldlab.studies.bases.model_study import ModelStudy, exact_rows
 from foldlab.studies.bases.takes_model import Demand
 from foldlab.study import Summary
-from foldlab.validation import splits
-from foldlab.validation.fits import Fits, each_fold, training_fit
+from foldlab.validation import bootstrap, splits
+from foldlab.validation.fits import Fits, each_fold, held_out_sets, training_fit
 from foldlab.validation.metrics import misclassified
 from foldlab.validation.standard_errors import naive_se, proportion_se
 
 METHODS = ("train", "holdout", "kfold", "loo")
+BOOTSTRAPS = ("bootstrap", "oob", "632", "632-plus")
+HOLDOUTS_AT_ONCE = 25
+ROWS_A_SLOPE = 3  # with fewer, least squares on a resample has errors whose tails are too long for a mean
+NEGLIGIBLE = 1e-12  # the chance that no resample leaves a row out
 
 
 class RiskEstimates(ModelStudy):
     name = "risk-estimates"
-    question = "How far do training error, hold-out, K-fold and leave-one-out fall from the true risk?"
+    question = "How far do training error, hold-out, cross-validation and the bootstrap fall from the true risk?"
     headline = ("bias", "spread")
     default_replicates = 1_000_000
     sweep_replicates = 20_000
@@ -37,17 +43,31 @@ class RiskEstimates(ModelStudy):
         {"n": [10], "balance": [0.2]},  # here the naive bar is too long
         {"model": ["centroid", "lda", "logistic", "ridge", "knn", "tree"], "replicates": [10_000]},
         {"population": ["breast-cancer"], "model": ["logistic"], "n": [60], "replicates": [5000]},
+        {"model": ["centroid", "knn:n_neighbors=1"], "shift": [0, 1], "resamples": [100], "replicates": [4000]},
     )
 
     holdout: float = Field(0.2, gt=0, lt=1, description="share of rows held out")
+    resamples: int = Field(0, ge=0, le=10_000, description="bootstrap resamples and repeated hold-outs; 0 for none")
 
     def draw(self, rng: np.random.Generator) -> Data:
-        return self.draw_datasets(rng)
+        data, strata, count = self.draw_datasets(rng), self.strata(), self.batch_size()
+        if self._repeats_holdout():
+            sizes = np.bincount(strata[self.labels()["holdout"] == 0], minlength=strata.max() + 1).tolist()
+            data["holdouts"] = splits.stratified_samples(rng, strata, sizes, self.resamples, count)
+        if self._bootstraps():
+            data["resamples"] = bootstrap.resampled_rows(rng, strata, self.resamples, count)
+        return data
 
     def score(self, data: Data) -> dict[str, Floats]:
         experiment, fits = self.experiment(), self._fits()
         fold_scores = dict(zip(fits, experiment.scores(data["batch"], list(fits.values())), strict=True))
         values = {method: scores.mean(axis=0) for method, scores in fold_scores.items()}
+        if "holdouts" in data:
+            parts = np.split(data["holdouts"], range(HOLDOUTS_AT_ONCE, self.resamples, HOLDOUTS_AT_ONCE))
+            scores = experiment.scores(data["batch"], list(map(held_out_sets, parts)))
+            values["repeated-holdout"] = np.concatenate(scores).mean(axis=0)
+        if "resamples" in data:
+            values |= self.bootstrap_scores(data["batch"], data["resamples"])
         return (
             values | {"naive_se": naive_se(fold_scores["kfold"])} | experiment.true_scores(data["batch"], data["fresh"])
         )
@@ -60,6 +80,10 @@ class RiskEstimates(ModelStudy):
             mean = expected.training if method == "train" else expected.held_out(labels[method])
             summary[method] = self.against_truth(values[method], values, steps[method])
             summary[method] |= exact_rows(mean, expected.truth) | {"fits": exact(len(fits[method]))}
+        for method in filter(values.__contains__, ("repeated-holdout", *BOOTSTRAPS)):
+            mean = expected.held_out(labels["holdout"]) if method == "repeated-holdout" else None
+            summary[method] = self.against_truth(values[method], values, self.step() / self.resamples)
+            summary[method] |= exact_rows(mean, expected.truth) | {"fits": exact(self.resamples + ("632" in method))}
         if "holdout" in fits:
             summary["holdout"]["rows"] = exact(fits["holdout"].members.size)
         summary["kfold"]["naive_se"] = measures.mean(values["naive_se"], self.step())
@@ -84,7 +108,11 @@ class RiskEstimates(ModelStudy):
         )
 
     def pick(self, data: Data, index: int) -> dict[str, Any]:
-        return self.pick_datasets(data, index, **self.labels())
+        drawn = {name: data[name][:, index] for name in ("holdouts", "resamples") if name in data}
+        return self.pick_datasets(data, index, **self.labels(), **drawn)
+
+    def shown_parameters(self) -> dict[str, Any]:
+        return {name: value for name, value in super().shown_parameters().items() if name != "resamples" or value}
 
     def labels(self) -> dict[str, Ints]:
         """Each method's split, which all replicates share. One whose folds the metric cannot score is left out."""
@@ -102,7 +130,10 @@ class RiskEstimates(ModelStudy):
             "holdout": f"The hold-out is left out: {self.most_folds([0])[1]} in it; raise --holdout or --n.",
             "loo": f"Leave-one-out is left out: one row has no {self.scoring().noun} of its own.",
         }
-        return [message for method, message in messages.items() if method not in self._fits()]
+        missing = [message for method, message in messages.items() if method not in self._fits()]
+        if self.resamples and not self._bootstraps():
+            missing.append(f"The bootstrap is left out: one row has no {self.scoring().noun} of its own.")
+        return missing
 
     def check_splits(self) -> None:
         sizes = np.bincount(self.strata()).tolist()
@@ -113,6 +144,9 @@ class RiskEstimates(ModelStudy):
             raise refusal(
                 "holdout", self.holdout, f"{reason} {shares_between(0.5 / large, 1 - 0.5 / small)}", nearest=0.5
             )
+        check_cells("resamples", self.resamples, self.n, "n × resamples")
+        if self._bootstraps():
+            self._check_bootstrap(sizes)
 
     def fewest_training_rows(self) -> int:
         return self.n - max(int(np.diff(fits.starts).max()) for fits in self._fits().values() if fits.held_out)
@@ -120,7 +154,46 @@ class RiskEstimates(ModelStudy):
     def demand(self) -> Demand:
         plan = self._fits().values()
         scored = sum(fits.members.size for fits in plan)
-        return Demand(sum(map(len, plan)), scored, self.n * self.d, 4e-9 * self.n * (self.d + 2))
+        fits, cells, seconds = sum(map(len, plan)), self.n * self.d, 4e-9 * self.n * (self.d + 2)
+        if not self.resamples:
+            return Demand(fits, scored, cells, seconds)
+        more_rows = round(self.resamples * self.n * (1 + self.holdout))
+        cells += more_rows + round(HOLDOUTS_AT_ONCE * self.holdout * self.n * self.d)
+        return Demand(fits + 2 * self.resamples, scored + more_rows, cells, seconds * (1 + 0.7 * self.resamples))
+
+    def _repeats_holdout(self) -> bool:
+        return self.resamples > 0 and "holdout" in self._fits()
+
+    def _bootstraps(self) -> bool:
+        return self.resamples > 0 and self.scoring().loss is not None
+
+    def bootstrap_scores(self, batch: Batch, resamples: Ints) -> dict[str, Floats]:
+        learner, metric, whole = self.experiment().learner, self.scoring(), training_fit(self.n)
+        assert metric.loss
+        y, predictions = batch.targets(whole), learner.predict(batch, [whole, *map(bootstrap.resample_fit, resamples)])
+        fitted = next(predictions)[0]
+        training, no_information = metric.risk(y, fitted), bootstrap.no_information_risk(metric, y, fitted)
+        plain, out_of_bag = bootstrap.plain_and_out_of_bag((metric.loss(y, one[0]) for one in predictions), resamples)
+        return {
+            "bootstrap": metric.score(plain),
+            "oob": metric.score(out_of_bag),
+            "632": metric.score(bootstrap.point_632(training, out_of_bag)),
+            "632-plus": metric.score(bootstrap.point_632_plus(training, out_of_bag, no_information)),
+        }
+
+    def _check_bootstrap(self, class_sizes: list[int]) -> None:
+        log_has_all = sum(math.lgamma(size + 1) - size * math.log(size) for size in class_sizes)
+        if self.resamples < (fewest := math.ceil(math.log(NEGLIGIBLE) / log_has_all)):
+            reason = f"some resample must leave a row out, so with n = {self.n} it must be 0 or at least {fewest}"
+            raise refusal("resamples", self.resamples, reason)
+        choice = ModelChoice.of(self.model)
+        slopes = 0 if self.scoring().classifies else choice.free_slopes(self.d) or choice.degree()
+        if slopes < self.n < ROWS_A_SLOPE * slopes:
+            reason = f"least squares on a bootstrap resample needs {ROWS_A_SLOPE} rows for each of its {slopes} slopes"
+            if "d" in self.ignored() or slopes != self.d:
+                raise refusal("n", self.n, reason, nearest=ROWS_A_SLOPE * slopes)
+            most = self.n // ROWS_A_SLOPE
+            raise refusal("d", self.d, f"{reason}, so with resamples it must be at most {most}", nearest=most)
 
     @per_setting
     def _fits(self) -> dict[str, Fits]:

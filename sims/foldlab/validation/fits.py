@@ -44,6 +44,11 @@ class Fits:
     def fold_starts(self) -> Indices:
         return self.starts if self.inner_starts is None else self.inner_starts
 
+    @property
+    def is_resample(self) -> bool:
+        """Whether it is one fit on a whole pool, in which a row may stand several times."""
+        return self.pool is not None and self.order is None and not self.held_out and len(self) == 1
+
     def means(self, values: Floats) -> Floats:
         """From values by (..., member, replicate) to their means by (..., fold, replicate)."""
         from foldlab.kernels.rows import run_means

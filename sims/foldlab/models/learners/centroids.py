@@ -120,7 +120,10 @@ class Discriminant(LinearKernel):
         return self.task.rows - 2 < self.task.features and not any(self.candidates)
 
     def _plain(self, batch: Batch, placed: Batch, fits: Fits, moments: Moments) -> Floats:
-        is_wide = (moments.counts.sum(axis=0) - 2 < self.task.features)[:, None]
+        distinct_rows = moments.counts.sum(axis=0)
+        if fits.is_resample:
+            distinct_rows = np.count_nonzero(fits.layout(batch.n, batch.replicates).counts, axis=1)[None]
+        is_wide = (distinct_rows - 2 < self.task.features)[:, None]
         weights = np.full_like(moments.variances, np.nan)
         if not is_wide.all():
             weights = _by_regression(batch, placed, fits, moments, np.zeros((1, 1, 1)))[0]

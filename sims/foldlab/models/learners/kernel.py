@@ -1,7 +1,7 @@
 """What the kernel learners share: they say where they apply, and leave doubtful fits to the general learner."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -66,10 +66,14 @@ class LinearKernel(Kernel):
         from foldlab.kernels.least_squares import evaluate
 
         narrow = self.narrowed(batch)
-        for fits in plan:
-            placed = narrow.take(fits.order)
-            coefficients = self.coefficients(narrow, placed, fits)
+        for fits, (placed, coefficients) in zip(plan, self.fit_plan(narrow, plan), strict=True):
             yield self.settled(batch, fits, evaluate(placed.once(x_in_lanes), fits.members, fits.starts, coefficients))
+
+    def fit_plan(self, batch: Batch, plan: Iterable[Fits]) -> Iterator[tuple[Batch, Floats]]:
+        """For each set of fits, the rows in its order and its coefficients."""
+        for fits in plan:
+            placed = batch.take(fits.order)
+            yield placed, self.coefficients(batch, placed, fits)
 
     def fit(self, batch: Batch, choices: Indices) -> Rule:
         narrow = self.narrowed(batch)

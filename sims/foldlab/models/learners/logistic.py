@@ -1,6 +1,8 @@
 """Logistic regression for two classes."""
 
 import math
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
 from typing import ClassVar
 
 import numpy as np
@@ -27,6 +29,19 @@ class Logistic(LinearKernel):
 
         x, y, layout = batch.once(_design), batch.once(y_by_replicate), fits.layout(batch.n, batch.replicates)
         return refit(x, y, layout, self._penalties(), *batch.once(self._all_rows))
+
+    def fit_plan(self, batch: Batch, plan: Iterable[Fits]) -> Iterator[tuple[Batch, Floats]]:
+        """Resamples step together, as the fits of one set do."""
+        from foldlab.kernels.logistic import FITS_AT_ONCE, reweigh
+
+        for are_resamples, sets in groupby(plan, lambda fits: fits.is_resample):
+            if not are_resamples:
+                yield from super().fit_plan(batch, sets)
+            while are_resamples and (some := list(islice(sets, FITS_AT_ONCE))):
+                weights = np.stack([fits.layout(batch.n, batch.replicates).counts for fits in some], 1, dtype=float)
+                x, y = batch.once(_design), batch.once(y_by_replicate)
+                found = reweigh(x, y, weights, self._penalties(), *batch.once(self._all_rows))
+                yield from ((batch, found[:, [fit]].copy()) for fit in range(len(some)))
 
     def nanoseconds(self, work: Work) -> float:
         rows, columns = self.task.rows, self.columns()

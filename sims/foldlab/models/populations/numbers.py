@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -102,7 +103,7 @@ class Sine(Regression):
             start, stop = low[..., 0].clip(0, 1), high[..., 0].clip(0, 1)
             integrals = (np.cos(2 * np.pi * start) - np.cos(2 * np.pi * stop)) / (2 * np.pi)
             return _boxes_error(self.variance(), predictions, stop - start, integrals)
-        nodes, weights = np.polynomial.legendre.leggauss(NODES)
+        nodes, weights = _quadrature()
         x = (nodes[:, None] + 1) / 2
         return np.asarray(SINE_NOISE_VARIANCE + weights / 2 @ np.square(rule.predict(x[:, None]) - _sine(x)))
 
@@ -114,6 +115,11 @@ class Sine(Regression):
 def _boxes_error(mean_square: float, predictions: Floats, chances: Floats, integrals: Floats) -> Floats:
     """E(y - prediction)², from E y², and each box's chance and the integral of y over it."""
     return np.asarray(mean_square + (predictions * (predictions * chances - 2 * integrals)).sum(axis=0))
+
+
+@cache
+def _quadrature() -> tuple[Floats, Floats]:
+    return np.polynomial.legendre.leggauss(NODES)
 
 
 def _sine(x: Floats) -> Floats:

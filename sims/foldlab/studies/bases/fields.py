@@ -39,6 +39,7 @@ Folds = Annotated[
 ModelName = Annotated[
     str, PlainValidator(_word), _choice("model", f"one of {', '.join(MODELS)}; NAME:PARAMETER=VALUE fixes a parameter")
 ]
+RivalName = Annotated[str | None, PlainValidator(_word), _choice("second model, on all features", "as for the model")]
 PopulationName = Annotated[str | None, _choice("population", f"one of {', '.join(POPULATIONS)}")]
 MetricName = Annotated[str, _choice("metric", f"one of {', '.join(METRICS)}")]
 DataName = Annotated[

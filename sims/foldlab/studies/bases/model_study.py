@@ -28,6 +28,7 @@ from foldlab.studies.bases.sampling import SamplingStudy
 from foldlab.study import Summary
 from foldlab.validation import splits
 from foldlab.validation.metrics import misclassified, unexplained_share
+from foldlab.validation.random_splits import RandomSplits
 
 MAX_OLS_FEATURES = 500
 FEWEST_FOR_R2 = 6  # rows in a fold; with fewer, R² has no finite variance
@@ -104,6 +105,19 @@ class ModelStudy(SamplingStudy):
         if partitions > 1:
             data["orders"] = splits.stratified_orders(rng, experiment.strata, partitions - 1, count)
         return data | {"fresh": experiment.draw_fresh(rng, data["batch"])}
+
+    @per_setting
+    def random_splits(self) -> RandomSplits:
+        return RandomSplits(self.strata())
+
+    def has_test_sets(self) -> bool:
+        """Whether the metric can score the tenth of the rows that a random split holds out."""
+        sizes = self.random_splits().test_sizes
+        return min(sizes) > 0 and self.most_folds(sizes)[0] > 0
+
+    def why_no_test_sets(self) -> str:
+        need = self.most_folds([0])[1] if self.scoring().pooled else "a test set needs every class"
+        return f"{need}, which a tenth of n = {self.n} lacks"
 
     def pick_datasets(self, data: Data, index: int, **labels: Ints) -> dict[str, Any]:
         fresh = data["fresh"].pick(index, "test_") if data["fresh"] else {}

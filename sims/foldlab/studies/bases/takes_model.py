@@ -104,8 +104,13 @@ class TakesModel(Simulation):
     def _known_model(cls, model: Any) -> Any:
         if model is None:
             raise ValueError("no model")
-        ModelChoice.of(model)
-        if isinstance(model, Labelled):
-            return model
-        name, colon, parameters = model.partition(":")
-        return name.strip().lower() + colon + "".join(parameters.split())
+        return tidy_model(model)
+
+
+def tidy_model(model: str) -> str:
+    """In one spelling. An unknown model is refused."""
+    ModelChoice.of(model)
+    if isinstance(model, Labelled):
+        return model
+    name, colon, parameters = model.partition(":")
+    return name.strip().lower() + colon + "".join(parameters.split())

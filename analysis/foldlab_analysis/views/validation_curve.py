@@ -1,0 +1,154 @@
+"""Tables and figures of validation-curve."""
+
+import textwrap
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from foldlab.arrays import Floats
+from foldlab.findings import Finding
+from foldlab.measures import Estimate
+from foldlab.parameters import show
+from foldlab.study import OfCandidate
+from foldlab_analysis.drawing.plots import BLUE, GREEN, INK, LINES, ORANGE, PINK, Plot, draw_band, legend_below
+from foldlab_analysis.drawing.sweeps import log_y
+from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.output.tables import Table
+from foldlab_analysis.views.layout import Chart, Columns, View, lines_of
+from foldlab_analysis.views.words import Words, words_for
+
+CHOICES = {"best": "best score", "one-se": "simplest within one standard error"}
+TRUTH: dict[str, Any] = {"color": INK, "marker": "^", "linestyle": (0, (6, 1.5, 1, 1.5))}
+MOST_TICKS, SIZE = 12, (6.8, 4.2)
+
+
+def _curve(finding: Finding, method: str, measure: str = "mean") -> list[Estimate]:
+    return [finding.summary[OfCandidate(method, label)][measure] for label in finding.figure_data["candidates"]]
+
+
+def _names(words: Words) -> dict[str, str]:
+    return {"train": "on the training rows", "kfold": "cross-validated", "truth": f"true {words.risk}"}
+
+
+def _tables(finding: Finding) -> Iterator[Table]:
+    words, data = words_for([finding.setting]), finding.figure_data
+    columns = [_curve(finding, method) for method in _names(words)] + [_curve(finding, one, "share") for one in CHOICES]
+    rows = [[show(label), *map(rounded, row)] for label, *row in zip(data["candidates"], *columns, strict=True)]
+    header = [data["parameter"], "Training", "Cross-validated", "Truth", "Wins by best score", "Wins by one-se"]
+    note = f"The mean {words.score} of each candidate, and the share of datasets on which each rule chooses it."
+    yield Table("The mean curves", header, rows, note)
+
+
+def _plots(finding: Finding) -> Iterator[Plot]:
+    data, words = finding.figure_data, words_for([finding.setting])
+
+    def named(candidate: int) -> str:
+        return f"{data['parameter']} = {show(data['candidates'][candidate])}"
+
+    best, simplest = (named(data["first"][method]) for method in CHOICES)
+    caption = (
+        f"The first dataset. Its best score picks {best}, and the one-standard-error rule {simplest}. Bars reach one "
+        f"naive standard error each way. The true {words.risk} is that of the models fitted to all of this dataset."
+    )
+    yield Plot("one-dataset", "One dataset's validation curve", caption, SIZE, partial(_draw_one, finding=finding))
+    sign = -1 if words.flattering == "positive" else 1
+    ideal = int(np.argmin([sign * truth.value for truth in _curve(finding, "truth")]))
+    caption = (
+        f"Each thin line is one dataset's cross-validated curve, and the thick ones are means over all datasets. The "
+        f"true {words.risk} is best at {named(ideal)}. Bands reach two Monte Carlo errors each way."
+    )
+    if dict(finding.setting)["population"] == "sine" and data["parameter"] == "degree":
+        caption += " Two folds hold an end point, to which a polynomial of a high degree extrapolates badly."
+    yield Plot("many-datasets", "Many datasets' curves", caption, SIZE, partial(_draw_many, finding=finding))
+    best, simplest = (rounded(_curve(finding, method, "share")[ideal]) for method in CHOICES)
+    caption = (
+        f"The truly best candidate, {named(ideal)}, wins in a share of {best} of the datasets by the best score, and "
+        f"{simplest} by the one-standard-error rule. Whiskers reach two Monte Carlo errors each way."
+    )
+    yield Plot("winners", "How often each candidate wins", caption, SIZE, partial(_draw_wins, finding=finding))
+
+
+def _draw_one(figure: Figure, finding: Finding) -> None:
+    axes, first, names = figure.subplots(), finding.figure_data["first"], _names(words_for([finding.setting]))
+    places, joined = np.arange(len(first["kfold"])), _line_style(finding)
+    axes.plot(first["train"], label=names["train"], **LINES[0] | joined)
+    axes.plot(first["kfold"], label=names["kfold"], **LINES[1] | joined)
+    axes.plot(first["truth"], label=names["truth"], **TRUTH | joined)
+    _label(axes, finding, np.array([first[method] for method in names]))
+    axes.errorbar(places, first["kfold"], first["naive_se"], linestyle="", color=BLUE, linewidth=1, capsize=2)
+    for (method, label), marker, color, size in zip(CHOICES.items(), "oD", (GREEN, PINK), (13, 16), strict=True):
+        ring: dict[str, Any] = {"fillstyle": "none", "markeredgewidth": 2, "markersize": size}
+        axes.plot(first[method], first["kfold"][first[method]], marker, color=color, label=label, **ring)
+    legend_below(figure, axes)
+
+
+def _draw_many(figure: Figure, finding: Finding) -> None:
+    axes, names, joined = figure.subplots(), _names(words_for([finding.setting])), _line_style(finding)
+    curves = np.array(finding.figure_data["kfold"])
+    axes.plot(curves, ".-" if joined else "-", color=BLUE, linewidth=0.6, alpha=0.35, label="one dataset", **joined)
+    for (method, label), style in zip(names.items(), (LINES[0], LINES[1], TRUTH), strict=True):
+        values, errors, _ = np.array(_curve(finding, method)).T
+        draw_band(axes, range(len(values)), values, errors * (not joined), label, style | joined)
+        curves = np.column_stack([curves, values])
+    _label(axes, finding, curves)
+    legend_below(figure, axes)
+
+
+def _draw_wins(figure: Figure, finding: Finding) -> None:
+    axes = figure.subplots()
+    for (method, label), offset, color, hatch in zip(
+        CHOICES.items(), (-0.2, 0.2), (BLUE, ORANGE), ("", "//"), strict=True
+    ):
+        shares, errors, _ = 100 * np.array(_curve(finding, method, "share")).T
+        places = np.arange(len(shares)) + offset
+        axes.bar(places, shares, 0.4, yerr=2 * errors, color=color, hatch=hatch, edgecolor="white", label=label)
+    _label_candidates(axes, finding)
+    axes.set_ylabel("Share of datasets (%)")
+    legend_below(figure, axes)
+
+
+def _line_style(finding: Finding) -> dict[str, Any]:
+    """Candidates are joined only if they are the values of one numeric parameter, where None means no limit."""
+    labels = finding.figure_data["candidates"]
+    return {} if all(not isinstance(label, str) or label == "None" for label in labels) else {"linestyle": ""}
+
+
+def _label(axes: Axes, finding: Finding, values: Floats) -> None:
+    words = words_for([finding.setting])
+    _label_candidates(axes, finding)
+    axes.set_ylabel(words.score[0].upper() + words.score[1:])
+    if words.risk == "risk" and values.min() > 1e-9 and values.max() > 10 * values.min():
+        log_y(axes, np.log10(values.max() / values.min()))
+        axes.set_ylim(values.min() / 1.5, values.max() * 2)
+
+
+def _label_candidates(axes: Axes, finding: Finding) -> None:
+    labels = finding.figure_data["candidates"]
+    places = range(0, len(labels), -(-len(labels) // MOST_TICKS))
+    width = max(6, 60 // len(places))
+    axes.set_xticks(
+        places, [textwrap.fill(show(labels[place]), width, max_lines=3, placeholder="…") for place in places]
+    )
+    axes.set_xlabel(finding.figure_data["parameter"])
+
+
+def view(words: Words) -> View:
+    methods = CHOICES | {"ideal": "the truly best candidate"}
+    return View(
+        tables=[
+            Columns(
+                "What each choice is worth",
+                methods,
+                {"true_risk": f"True {words.risk}", "excess_risk": "Worse than the best by"},
+                "The truly best candidate is the one whose true score is best on average over the datasets.",
+            )
+        ],
+        charts=[Chart(f"True {words.risk} of the choice", lines_of(methods, "true_risk"))],
+        hint="The distance to the truly best candidate is the price of having to choose from the data.",
+        setting_plots=_plots,
+        setting_tables=_tables,
+    )

@@ -1,0 +1,55 @@
+"""risk-estimates over the number of folds."""
+
+from dataclasses import replace
+
+from foldlab.findings import Finding
+from foldlab.measures import Estimate
+from foldlab.studies.bases.model_study import ModelStudy
+from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.views.layout import Chart, View
+
+CLOSE = 1.05  # times the lowest RMSE
+
+
+def view(whole: View) -> View:
+    """Only K-fold depends on K."""
+
+    def chart(label: str, measure: str) -> Chart:
+        return Chart(label, {"K-fold": ("kfold", measure)}, flat={"leave-one-out": ("loo", measure)})
+
+    bias = replace(chart("Bias", "bias"), level=lambda _: ("no bias", 0.0))
+    hint = "Which K? Fewer folds train on fewer rows, which adds bias; more folds cost more fits."
+    return replace(whole, charts=[bias, chart("Spread", "spread"), chart("RMSE", "rmse")], hint=hint)
+
+
+def lesson(findings: list[Finding]) -> str:
+    by_folds = {one.setting.fold_count(): one for one in findings if isinstance(one.setting, ModelStudy)}
+    rmse = {folds: by_folds[folds].summary["kfold"]["rmse"] for folds in sorted(by_folds)}
+    lowest = min(rmse, key=rmse.__getitem__)
+    enough = next(folds for folds, found in rmse.items() if found.value <= CLOSE * rmse[lowest].value)
+    text = f"The RMSE is lowest at K = {lowest}, with {rounded(rmse[lowest])}"
+    text += "." if enough == lowest else f", and K = {enough} is already within 5% of that."
+    if better := [folds for folds in rmse if _beats_leave_one_out(by_folds[folds])]:
+        folds = min(better, key=lambda one: abs(_bias(by_folds[one], "kfold").value))
+        kfold, loo = (rounded(_bias(by_folds[folds], method)) for method in ("kfold", "loo"))
+        text += (
+            f" K = {folds} has less bias than leave-one-out, {kfold} against {loo}, though it trains on fewer rows. "
+            "Its stratified folds keep the classes in proportion, while leaving out one row always leaves that row's "
+            "own class short."
+        )
+    return text
+
+
+def _beats_leave_one_out(finding: Finding) -> bool:
+    setting = finding.setting
+    assert isinstance(setting, ModelStudy)
+    if "loo" not in finding.summary or not setting.scoring().classifies or setting.fold_count() == setting.n:
+        return False
+    kfold, loo = _bias(finding, "kfold"), _bias(finding, "loo")
+    is_pessimistic = (loo.value > 0) == (setting.scoring().perfect is None)
+    error = 0 if not loo.replicates else finding.summary["kfold-loo"]["mean"].mcse
+    return is_pessimistic and abs(loo.value) - abs(kfold.value) > 3 * error + 1e-12
+
+
+def _bias(finding: Finding, method: str) -> Estimate:
+    return finding.get(method, "exact_bias") or finding.summary[method]["bias"]
