@@ -251,6 +251,11 @@ def test_few_groups_of_one_class_each_do_not_tilt_the_training_sets(groups, fold
     assert all(np.mean(group[training] % 2) == 0.5 for training, _ in found.outer_splits())
 
 
+def test_folds_of_three_rows_do_not_tilt_the_training_sets():
+    found = audit(SVC(C=0.01), {}, X[:42], np.arange(42) % 2, folds=14)
+    assert all(np.mean(training % 2) == 0.5 for training, _ in found.outer_splits())
+
+
 def test_repeats_of_uneven_groups_are_different_partitions():
     groups = np.repeat(np.arange(12), np.arange(2, 14))
     splits = audit(SVC(), {}, X, Y, groups=groups, repeats=10).outer_splits()

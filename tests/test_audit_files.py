@@ -106,6 +106,20 @@ def test_a_category_named_like_a_total_is_a_case():
     assert len(read(TABLE.assign(colour=["total", "average", "partial", "none"] * 10).to_csv(index=False)).y) == 40
 
 
+def test_neither_sparse_counts_nor_an_infinity_make_a_total():
+    for seed in range(10):
+        counts = pd.DataFrame(np.random.default_rng(seed).poisson(0.1, (40, 30))).add_prefix("word")
+        assert len(read(counts.assign(diagnosis=TABLE["diagnosis"]).to_csv(index=False)).y) == 40
+    with pytest.raises(ValueError, match="infinite"):
+        read(CLEAN + "inf,1000,red,1\n")
+
+
+def test_dates_with_points_are_no_numbers():
+    days = pd.date_range("2023-01-05", periods=40, freq="9D").strftime("%d.%m.%Y")
+    found = read(TABLE.assign(when=days).to_csv(index=False), time="when", folds="3")
+    assert found.loops.nesting.rows(0)[0].tolist() == list(range(10))
+
+
 def test_a_code_for_no_value_is_compared_as_a_number():
     text = TABLE.assign(cost=np.r_[-999, np.arange(1, 40) / 1.3 % 7 + 1]).drop(columns=["Mean size", "colour"])
     assert np.isnan(read(text.to_csv(index=False, float_format="%.3f"), missing="-999").x[0, 0])

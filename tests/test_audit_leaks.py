@@ -87,6 +87,7 @@ def test_a_column_that_gives_the_target_away_stops_the_audit_until_it_is_settled
 def test_dropping_the_group_does_not_hide_it():
     found = audit(NEAREST, {}, NOISE.assign(patient=PATIENT), BY_PATIENT, drop="patient")
     assert found.adjustments[0].startswith("Not kept together: rows that share a value of 'patient'")
+    assert audit(NEAREST, {}, NOISE.set_index(pd.Index(PATIENT, name="patient")), BY_PATIENT).notes == found.notes
 
 
 def test_a_table_of_passengers_runs_without_a_question():

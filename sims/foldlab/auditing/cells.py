@@ -16,7 +16,7 @@ NUMBER = {
     )
     for point, other in (".,", ",.")
 }
-NEARLY_A_NUMBER = r"[<>≤≥~]?=? ?[-+]?\d[\d.,]* ?\D{0,8}"  # such as <0.1 or 12 kg
+NEARLY_A_NUMBER = r"[<>≤≥~]?=? ?[-+]?\d+(?:[.,]\d+)? ?\D{0,8}"  # such as <0.1 or 12 kg
 MOSTLY = 0.8
 FEW_NUMBERS, FEW_WORDS = 5, 10  # different ones
 SHORT_WORDS = {"no", "ok", "y", "n", "m", "f"}  # other short words may be codes, such as the genotypes AA, Aa and aa

@@ -16,11 +16,11 @@ from foldlab.errors import InputError
 SOMEONE = "patient|subject|participant|person|user|customer|client|animal|speaker"
 NUMBER = "no|nr|num|number|index|code|key"
 ROW_NAME = "column 1|unnamed 0|index|row"
-ID_NAME = rf"(.* )?(id|uuid)|pid|uid|mrn|{ROW_NAME}|{SOMEONE}|({SOMEONE}|case|sample|record|row) ?(id|{NUMBER})"
+ID_NAME = rf"(.* )?(id|uuid)|id .*|pid|uid|mrn|{ROW_NAME}|{SOMEONE}|({SOMEONE}|case|sample|record|row) ?(id|{NUMBER})"
 NUMBER_NAME = rf"(.* )?({NUMBER})|case|sample|record|line|accession|seqn"
 PLACE_NAME = rf"(site|hospital|clinic|centre|center|school|batch|group|family|household|session)( ({NUMBER}|name))?"
 NEARLY_ALL = 0.9
-FEWEST_VALUES, FEWEST_NAMED_GROUPS = 10, 5
+FEWEST_VALUES, FEWEST_NAMED_GROUPS, FEWEST_REPEATS = 10, 4, 5
 # Shares of the target's variance that rows with one value have in common
 NOTICEABLE, TELLING, TELLING_IN_AN_ID = 0.1, 0.6, 0.2
 MOST_CLASSES = 10  # the commonest stand for all
@@ -77,8 +77,11 @@ def find_leaks(
     if y is None or in_time:
         return Leaks(ids, copies, units, notes)
     target, advice = _as_columns(y, classifies), f"Say what it is with {flags}"
-    settled = {*drop, *keep, *ids}
-    for name, column in table.items():
+    settled, columns = {*drop, *keep, *ids}, dict(table.items())
+    for name in [one for one in table.index.names if one is not None and one not in columns]:
+        settled.add(name)  # an index is no feature, but may name groups
+        columns[name] = pd.Series(table.index.get_level_values(name))
+    for name, column in columns.items():
         if name in distinct and name not in settled:
             if _order_tells(column, target, units):
                 raise InputError(f"the column {name!r} may be an id, and its order gives the target away. {advice}.")
@@ -136,7 +139,7 @@ def _shared_in_groups(name: Hashable, column: pd.Series, target: Floats, units: 
     """
     codes, values = pd.factorize(column)
     is_named = _has_name(name, f"{ID_NAME}|{PLACE_NAME}")
-    if not (FEWEST_NAMED_GROUPS if is_named else FEWEST_VALUES) <= len(values) < len(column) - FEWEST_NAMED_GROUPS:
+    if not (FEWEST_NAMED_GROUPS if is_named else FEWEST_VALUES) <= len(values) < len(column) - FEWEST_REPEATS:
         return 0
     is_code = not _is_number(column) and pd.Series(values).astype(str).str.fullmatch(r"\D{1,12}\d+").all()
     is_regular = np.ptp(np.bincount(codes[codes >= 0])) == 0 or (np.diff(codes) >= 0).all()

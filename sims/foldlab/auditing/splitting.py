@@ -12,7 +12,7 @@ from foldlab.errors import refusal
 from foldlab.validation import splits
 from foldlab.validation.fits import Fits, ListedFit, each_fold
 
-MOST_TILT = 0.04
+MOST_TILT = 0.1  # the share of the rows that are too many of their class in their fold
 LEAST_KEPT = 0.5  # of a class, when training sets are thinned to the same class counts
 
 
@@ -53,14 +53,16 @@ class Splitter:
         return splits.group_folds(shuffled, folds, strata, self.rng if is_repeat else None)
 
     def tilts(self, labels: Ints) -> bool:
-        """Whether groups of one class each give some fold's training set clearly other class shares than the data's."""
-        if self.groups is None or not self.stratify:
+        """Whether folds of a few rows, or of a few groups of one class each, are far from the data's class shares."""
+        if not self.stratify:
             return False
         strata, sizes, _ = self._strata(np.arange(labels.size))
-        if pd.Series(strata).groupby(self.groups).nunique().max() > 1:
+        if self.groups is not None and pd.Series(strata).groupby(self.groups).nunique().max() > 1:
             return False
-        training = sizes - pd.crosstab(labels, strata).to_numpy()
-        return bool(np.abs(training / training.sum(axis=1, keepdims=True) - sizes / labels.size).max() > MOST_TILT)
+        counts = np.zeros((labels.max() + 1, sizes.size))
+        np.add.at(counts, (labels, strata), 1)
+        surplus = counts - np.outer(counts.sum(axis=1), sizes / labels.size)
+        return bool(surplus.max(axis=1).sum() > MOST_TILT * labels.size)
 
     def evened(self, labels: Ints) -> list[Fits]:
         """One fit for each fold. Leaving out a row tilts the classes against it, so all train on the same counts."""

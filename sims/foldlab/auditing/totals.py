@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from foldlab.auditing.cells import loose_numbers
@@ -59,7 +60,7 @@ def _unlabelled_total(cases: pd.DataFrame) -> set[int]:
         return set()
     line = varying.idxmax().mode()[0]
     ending = cases.index[cases.index >= line] if line in cases.index[-EDGE:] else [line]
-    others = cases.drop(index=ending).loc[:, cases.min() >= 0]
+    others = varying.drop(index=ending).loc[:, varying.min() >= 0]
     return (
         set(ending) if len(others) > EDGE and _agrees(cases.loc[line, others.columns], others.agg(["sum"])) else set()
     )
@@ -67,6 +68,6 @@ def _unlabelled_total(cases: pd.DataFrame) -> set[int]:
 
 def _agrees(row: pd.Series, options: pd.DataFrame) -> bool:
     """Whether at least half of its numbers are one of their column's options, up to rounding."""
-    row = row[row.notna() & ~row.isin([0, 1])]  # zeros and ones agree by chance
-    is_close = (options[row.index] - row).abs() <= 0.005 * row.abs() + 0.5 * (row % 1 == 0)
-    return bool(len(row) and is_close.any().mean() >= 0.5)
+    row = row[np.isfinite(row)]
+    is_close = ((options[row.index] - row).abs() <= 0.005 * row.abs() + 0.5 * (row % 1 == 0)).any()
+    return bool((is_close & ~row.isin([0, 1])).any() and is_close.mean() >= 0.5)  # zeros and ones agree by chance
