@@ -41,7 +41,10 @@ def test_the_frame_equals_the_file(cli):
     cli("risk-estimates --n 40,100 --folds 10 --replicates 500 --seed 1 --out out")
     frame = run("risk-estimates", n=[40, 100], folds=10, replicates=500, seed=1).to_frame()
     saved = pd.read_csv("out/risk-estimates/summary.csv")
-    parameters = "model,population,data,target,drop,metric,n,d,shift,correlation,balance,folds,holdout"
+    parameters = (
+        "model,population,data,target,drop,keep,categorical,missing,decimal,no_header,positive,"
+        "metric,n,d,shift,correlation,balance,folds,holdout,resamples"
+    )
     assert ",".join(saved) == f"{parameters},method,measure,value,mcse,replicates"
     pd.testing.assert_frame_equal(frame, saved, check_exact=True)
 

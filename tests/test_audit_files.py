@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 
 import foldlab
 from foldlab.auditing.from_file import request_from_file
-from foldlab.auditing.times import time_order
+from foldlab.auditing.reading.times import time_order
 from foldlab_analysis.output.tables import csv_text
 
 RNG = np.random.default_rng(0)

@@ -102,6 +102,7 @@ def test_632_plus_at_its_edges():
     [
         ({"n": 4, "folds": 2, "holdout": 0.5, "resamples": 3}, "resamples = 3 .* leave a row out"),
         ({"model": "ols", "n": 50, "d": 20, "resamples": 10}, "d = 20 .* at most 16"),
+        ({"model": "polynomial:degree=8", "n": 24, "resamples": 10}, "n = 24 .* 162 rows"),
         ({"n": 10_000, "resamples": 10_000}, "n × resamples"),
     ],
 )

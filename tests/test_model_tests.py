@@ -60,6 +60,11 @@ def test_the_paired_t_test_has_its_exact_power_on_normal_differences():
     assert agrees(measures.share(model_tests.paired_t(differences, 0.95)), power)
 
 
+def test_two_ways_to_fit_one_model_never_reject():
+    found = summary("paired-folds", model="ols", rival="ridge:alpha=0", n=100, d=5, replicates=40, level=0.1)
+    assert {found[test]["power"].value for test in ("paired-t", "corrected-t", "5x2")} == {0}
+
+
 def test_equal_scores_never_reject():
     found = summary("paired-folds", dropped=0, replicates=200)
     assert [found[test].keys() for test in ("paired-t", "corrected-t", "5x2")] == [{"power"}] * 3

@@ -63,13 +63,16 @@ def test_the_fold_diagram_shows_the_first_replicates_splits():
     assert drawn == np.flatnonzero(result.replicate(0)["inner"][0] == 0).tolist()
 
 
+BY_DEGREE = {"u-shape", "bias-variance", "fitted-polynomials"}
+
+
 @pytest.mark.parametrize(
     ("study", "setting", "names"),
     [
         ("risk-estimates", {"shift": 100}, {"errors", "naive-error-bar"}),
         ("nested-cv", {"shift": 100, "folds": 20, "inner_folds": 30}, {"flat-against-nested", "folds"}),
-        ("learning-curves", {"n": 2, "degree": 1, "noise_var": 0, "frequency": 0}, {"u-shape"}),
-        ("learning-curves", {"n": [30, 60], "degree": 25}, {"learning-curves", "u-shape"}),
+        ("learning-curves", {"n": 2, "degree": 1, "noise_var": 0, "frequency": 0}, BY_DEGREE),
+        ("learning-curves", {"n": [30, 60], "degree": 25}, {"learning-curves", *BY_DEGREE}),
         ("error-bars", {"model": "ols"}, {"coverage-against-width", "intervals", "three-steps"}),
         ("error-bars", {"shift": 100}, {"coverage-against-width", "intervals", "three-steps"}),
         ("error-bars", {"model": ["centroid", "ols"]}, {"by-model"}),

@@ -113,8 +113,9 @@ def audit(
         ValueError: On bad input, before any fit.
         RuntimeError: If a fit fails; the message names the candidate.
     """
+    from foldlab.auditing.choices import Choices
     from foldlab.auditing.rows import labelled_rows
-    from foldlab.auditing.setup import Choices, audit_request
+    from foldlab.auditing.setup import audit_request
 
     options = Options.parse({"seed": seed, "jobs": jobs, "cluster": cluster})
     if not isinstance(params, Mapping | None):

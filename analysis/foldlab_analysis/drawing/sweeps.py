@@ -42,10 +42,10 @@ def axis_of(request: Request) -> str:
 
 
 def sweep_plots(
-    result: Result, request: Request, view: View, lesson: Callable[[list[Finding]], str] | None = None
+    result: Result, request: Request, view: View, x: str = "", lesson: Callable[[list[Finding]], str] | None = None
 ) -> Iterator[Plot]:
     """`lesson` takes one panel's findings, and gives a caption its sentences on them."""
-    x = axis_of(request)
+    x = x or axis_of(request)
     others = sorted(
         (name for name in request.swept if name != x), key=lambda name: len(request.grid[name]) <= MAX_PANELS
     )

@@ -47,14 +47,15 @@ def _plots(result: Result) -> Iterator[Plot]:
     good = int(np.argmin(curves.new))
     caption = (
         "The error on new data is the sum of the other three lines. A higher degree trades bias for variance: "
-        f"at {title} the sum is lowest at degree {good}, where the squared bias is {curves.bias2[good]:.3g} and the "
-        f"variance {curves.variance[good]:.3g}." + (f" Fixed: {fixed}." if fixed else "")
+        f"of the degrees drawn at {title}, the sum is lowest at {good}, where the squared bias is "
+        f"{curves.bias2[good]:.3g} and the variance {curves.variance[good]:.3g}."
+        + (f" Fixed: {fixed}." if fixed else "")
     )
     yield Plot("bias-variance", "Bias and variance", caption, size, partial(_draw_parts, settings=settings))
     degrees = sorted({min(1, good // 2), good, min(curves.new.size - 1, max(HIGH_DEGREE, 2 * good))})
     caption = (
         f"Each thin line is the fit to one of {DATASETS} datasets. Bias is the distance from their average to the "
-        f"sine, and variance is their scatter. Degree {good} has the lowest error "
+        f"sine, and variance is their scatter. Of the degrees up to {curves.new.size - 1}, {good} has the lowest error "
         f"on new data. Setting: {describe(first.model_dump(exclude={'degree'}))}, seed {result.seed}."
     )
     draw = partial(_draw_fits, setting=first, degrees=degrees, seed=result.seed)

@@ -29,10 +29,13 @@ TEST_TABLE = Columns(
     MODEL_TESTS,
     {"power": "Power", "false_alarm": "False alarms"},
     "Power is the share of datasets on which a test finds that the two models differ. False alarms are that share for "
-    "two equally good models, which each lack as many noise features as are dropped.",
+    "two equally good versions of the first model, never of the rival, which lack different noise features.",
     in_sweeps=True,
 )
-TESTS_HINT = "A test's power counts only if its false alarms stay at the allowed share."
+TESTS_HINT = (
+    "A test's power counts only if its false alarms stay at the allowed share. "
+    "Those are measured between two equally good versions of the first model."
+)
 
 
 def _fold_plots(finding: Finding) -> Iterator[Plot]:

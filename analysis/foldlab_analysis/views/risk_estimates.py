@@ -71,8 +71,9 @@ def _plots(finding: Finding) -> Iterator[Plot]:
 
 def _sweep_plots(result: Result, request: Request) -> Iterator[Plot]:
     findings, words = [result.findings[setting] for setting in request.settings], words_for(request.settings)
-    if axis_of(request) == "folds":
-        yield from sweep_plots(result, request, which_k.view(view(words)), which_k.lesson)
+    x = axis_of(request)
+    if x == "folds" or ("folds" in request.swept and isinstance(request.grid[x][0], str)):  # names suit panels
+        yield from sweep_plots(result, request, which_k.view(view(words)), "folds", which_k.lesson)
     elif any(request.grid["resamples"]) and len(findings) <= MOST_COMPARED:
         titles = [describe({name: getattr(one.setting, name) for name in request.swept}) for one in findings]
         plot = _all_estimates(dict(zip(titles, findings, strict=True)))
@@ -86,7 +87,7 @@ def _all_estimates(findings: dict[str, Finding]) -> Plot:
     sentences = ["A good estimate has a bias near zero and a small spread, for few fits."]
     if biases := {title: abs(bias.value) for title, one in findings.items() if (bias := one.get("632", "bias"))}:
         worst = max(biases, key=biases.__getitem__)
-        sentences += [f"At {worst}, .632 is furthest off." if worst else "", bootstrap_sentence(findings[worst])]
+        sentences += [f"The bias of .632 is largest at {worst}." if worst else "", bootstrap_sentence(findings[worst])]
     caption = " ".join(filter(None, [*sentences, "Bars reach two Monte Carlo errors each way."]))
     return Plot(
         "all-estimates", "All estimates side by side", caption, (9.0, 5.4), partial(_draw_all, findings=findings)

@@ -78,7 +78,7 @@ def _draw_one(figure: Figure, finding: Finding) -> None:
     axes.plot(first["train"], label=names["train"], **LINES[0] | joined)
     axes.plot(first["kfold"], label=names["kfold"], **LINES[1] | joined)
     axes.plot(first["truth"], label=names["truth"], **TRUTH | joined)
-    _label(axes, finding, np.array([first[method] for method in names]))
+    _label(axes, finding, np.array([first["kfold"], first["truth"]]), np.array(first["train"]))
     axes.errorbar(places, first["kfold"], first["naive_se"], linestyle="", color=BLUE, linewidth=1, capsize=2)
     for (method, label), marker, color, size in zip(CHOICES.items(), "oD", (GREEN, PINK), (13, 16), strict=True):
         ring: dict[str, Any] = {"fillstyle": "none", "markeredgewidth": 2, "markersize": size}
@@ -88,13 +88,12 @@ def _draw_one(figure: Figure, finding: Finding) -> None:
 
 def _draw_many(figure: Figure, finding: Finding) -> None:
     axes, names, joined = figure.subplots(), _names(words_for([finding.setting])), _line_style(finding)
-    curves = np.array(finding.figure_data["kfold"])
+    curves, means = np.array(finding.figure_data["kfold"]), {}
     axes.plot(curves, ".-" if joined else "-", color=BLUE, linewidth=0.6, alpha=0.35, label="one dataset", **joined)
     for (method, label), style in zip(names.items(), (LINES[0], LINES[1], TRUTH), strict=True):
-        values, errors, _ = np.array(_curve(finding, method)).T
-        draw_band(axes, range(len(values)), values, errors * (not joined), label, style | joined)
-        curves = np.column_stack([curves, values])
-    _label(axes, finding, curves)
+        means[method], errors, _ = np.array(_curve(finding, method)).T
+        draw_band(axes, range(len(curves)), means[method], errors * (not joined), label, style | joined)
+    _label(axes, finding, np.column_stack([curves, means["kfold"], means["truth"]]), means["train"])
     legend_below(figure, axes)
 
 
@@ -107,7 +106,7 @@ def _draw_wins(figure: Figure, finding: Finding) -> None:
         places = np.arange(len(shares)) + offset
         axes.bar(places, shares, 0.4, yerr=2 * errors, color=color, hatch=hatch, edgecolor="white", label=label)
     _label_candidates(axes, finding)
-    axes.set_ylabel("Share of datasets (%)")
+    axes.set(ylabel="Share of datasets (%)", ylim=(0, None))
     legend_below(figure, axes)
 
 
@@ -117,13 +116,15 @@ def _line_style(finding: Finding) -> dict[str, Any]:
     return {} if all(not isinstance(label, str) or label == "None" for label in labels) else {"linestyle": ""}
 
 
-def _label(axes: Axes, finding: Finding, values: Floats) -> None:
+def _label(axes: Axes, finding: Finding, curves: Floats, training: Floats) -> None:
+    """The training error can fall to zero, so it has little say in the scale."""
     words = words_for([finding.setting])
     _label_candidates(axes, finding)
     axes.set_ylabel(words.score[0].upper() + words.score[1:])
-    if words.risk == "risk" and values.min() > 1e-9 and values.max() > 10 * values.min():
-        log_y(axes, np.log10(values.max() / values.min()))
-        axes.set_ylim(values.min() / 1.5, values.max() * 2)
+    if words.risk == "risk" and curves.min() > 0 and curves.max() > 6 * curves.min():
+        bottom, top = np.clip(training.min(), curves.min() / 5, curves.min()) / 1.3, 2 * curves.max()
+        log_y(axes, np.log10(top / bottom))
+        axes.set_ylim(bottom, top)
 
 
 def _label_candidates(axes: Axes, finding: Finding) -> None:

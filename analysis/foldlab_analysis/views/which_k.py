@@ -1,5 +1,6 @@
 """risk-estimates over the number of folds."""
 
+import math
 from dataclasses import replace
 
 from foldlab.findings import Finding
@@ -18,7 +19,7 @@ def view(whole: View) -> View:
         return Chart(label, {"K-fold": ("kfold", measure)}, flat={"leave-one-out": ("loo", measure)})
 
     bias = replace(chart("Bias", "bias"), level=lambda _: ("no bias", 0.0))
-    hint = "Which K? Fewer folds train on fewer rows, which adds bias; more folds cost more fits."
+    hint = "Which K? Fewer folds train on fewer rows, which can add bias; more folds cost more fits."
     return replace(whole, charts=[bias, chart("Spread", "spread"), chart("RMSE", "rmse")], hint=hint)
 
 
@@ -29,11 +30,16 @@ def lesson(findings: list[Finding]) -> str:
     enough = next(folds for folds, found in rmse.items() if found.value <= CLOSE * rmse[lowest].value)
     text = f"The RMSE is lowest at K = {lowest}, with {rounded(rmse[lowest])}"
     text += "." if enough == lowest else f", and K = {enough} is already within 5% of that."
+    highest = max(rmse.values())
+    if highest.value - rmse[lowest].value <= 3 * math.hypot(highest.mcse, rmse[lowest].mcse):
+        text = "No K has a clearly lower RMSE than the others."
     if better := [folds for folds in rmse if _beats_leave_one_out(by_folds[folds])]:
         folds = min(better, key=lambda one: abs(_bias(by_folds[one], "kfold").value))
         kfold, loo = (rounded(_bias(by_folds[folds], method)) for method in ("kfold", "loo"))
+        exactly = "exactly " * bool(by_folds[folds].get("loo", "exact_bias"))
         text += (
-            f" K = {folds} has less bias than leave-one-out, {kfold} against {loo}, though it trains on fewer rows. "
+            f" K = {folds} has less bias than leave-one-out, {exactly}{kfold} against {loo}, "
+            "though it trains on fewer rows. "
             "Its stratified folds keep the classes in proportion, while leaving out one row always leaves that row's "
             "own class short."
         )

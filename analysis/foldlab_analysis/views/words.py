@@ -47,7 +47,8 @@ def about_the_truth(findings: Sequence[Finding]) -> list[str]:
     if points:
         extent = " to ".join(dict.fromkeys(f"{end(points).value:,.0f}" for end in (min, max)))
         opening = "The truth is" if len(points) == len(findings) else "Where it is not exact, the truth is"
-        sentences.append(f"{opening} measured on {extent} other rows, whose noise is taken out of spreads and RMSEs.")
+        noise = "" if findings[0].setting.has_candidates else ", whose noise is taken out of spreads and RMSEs"
+        sentences.append(f"{opening} measured on {extent} other rows{noise}.")
     baselines = [found for finding in findings if (found := finding.get("baseline", "mean"))]
     if baselines:
         extent = " to ".join(dict.fromkeys(rounded(end(baselines)) for end in (min, max)))

@@ -1,22 +1,20 @@
 """What an audit did, in words."""
 
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from foldlab.auditing.choices import Choices, is_listed, is_splitter
 from foldlab.auditing.leaks import Leaks
 from foldlab.auditing.problem import Problem
 from foldlab.auditing.rows import Rows
 from foldlab.auditing.study import Account
 
-if TYPE_CHECKING:
-    from foldlab.auditing.setup import Choices
-
 FEW_CLASSES = 5
 
 
-def account_of(problem: Problem, rows: Rows, choices: "Choices", leaks: Leaks, notes: list[str]) -> Account:
+def account_of(problem: Problem, rows: Rows, choices: Choices, leaks: Leaks, notes: list[str]) -> Account:
     candidates, judge, loops = problem.candidates, problem.judge, problem.loops
     notes = list(notes)
     if problem.classifies and problem.classes.size > FEW_CLASSES and problem.y.dtype.kind == "i":
@@ -40,11 +38,6 @@ def account_of(problem: Problem, rows: Rows, choices: "Choices", leaks: Leaks, n
     )
 
 
-def is_listed(folds: Any) -> bool:
-    """Whether these folds were given as a list of splits."""
-    return isinstance(getattr(folds, "cv", None), list)
-
-
 def _model_name(estimator: Any) -> str:
     if hasattr(estimator, "steps"):
         return f"a pipeline with {type(estimator.steps[-1][1]).__name__}"
@@ -56,7 +49,7 @@ def _protocol(problem: Problem, rows: Rows, folds: Any) -> str:
     count, data = len(loops.by_repeat()[0]), f"{loops.nesting.n:,} rows"
     if rows.groups is not None:
         data += f" from {rows.groups.max() + 1:,} groups"
-    if hasattr(folds, "split") and folds != "loo":
+    if is_splitter(folds):
         outer = f"in {count} given split{'s' * (count > 1)}" + (
             "" if is_listed(folds) else f" ({type(folds).__name__})"
         )

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from foldlab.auditing import features
-from foldlab.auditing.from_file import read_rows
 from foldlab.auditing.leaks import find_leaks
+from foldlab.auditing.preprocessing import how_read, prepare
+from foldlab.auditing.reading.columns import read_rows
 from foldlab.auditing.rows import Rows, labelled_rows
 from foldlab.auditing.target import can_be_classes, checked_target, holds_classes, positive_class
 from foldlab.errors import InputError, refusal
@@ -38,8 +39,8 @@ def labelled_table(data: Any, reading: Mapping[str, Any]) -> Labelled:
         originals = np.sort(np.unique(leaks.copies, return_index=True)[1])
         notes.append(f"Left out: {len(target) - originals.size:,} rows that are copies of another row's features.")
         x, target = features.take(x, originals), target[originals]
-    notes += features.how_read(x)
-    x, preprocessing = features.prepare(x, scale=False)
+    notes += how_read(x)
+    x, preprocessing = prepare(x, scale=False)
     x = standardised(np.asarray(preprocessing.fit_transform(x) if preprocessing else x, float))
     digest = hashlib.sha256(x.tobytes() + target.tobytes()).hexdigest()
     return Labelled(f"{name} ({digest[:8]})", UserTable(name, x, target, kinds, positive, notes), digest)

@@ -74,27 +74,38 @@ def find_leaks(
         copies = joined(copies, copies_in(used.drop(columns=[*distinct])))
         units = joined(groups, copies)
     notes = [f"Left out as an id: the column {name!r}. If it is a feature, give --keep." for name in ids]
-    if y is None or in_time:
-        return Leaks(ids, copies, units, notes)
-    target, advice = _as_columns(y, classifies), f"Say what it is with {flags}"
-    settled, columns = {*drop, *keep, *ids}, dict(table.items())
-    for name in [one for one in table.index.names if one is not None and one not in columns]:
-        settled.add(name)  # an index is no feature, but may name groups
-        columns[name] = pd.Series(table.index.get_level_values(name))
+    if y is not None and not in_time:
+        notes += _questioned(table, _as_columns(y, classifies), units, distinct.keys(), {*drop, *keep, *ids}, flags)
+    return Leaks(ids, copies, units, notes)
+
+
+def _questioned(
+    table: pd.DataFrame,
+    target: Floats,
+    units: Ints | None,
+    id_like: Collection[Hashable],
+    settled: set[Hashable],
+    flags: str,
+) -> list[str]:
+    """Notes on the columns that may tell the target; `InputError` for one that does and is not settled."""
+    columns, notes, advice = dict(table.items()), [], f"Say what it is with {flags}."
+    for name in [level for level in table.index.names if level is not None and level not in columns]:
+        # An index is no feature, but it may name groups.
+        columns[name], settled = pd.Series(table.index.get_level_values(name)), settled | {name}
     for name, column in columns.items():
-        if name in distinct and name not in settled:
+        if name in id_like and name not in settled:
             if _order_tells(column, target, units):
-                raise InputError(f"the column {name!r} may be an id, and its order gives the target away. {advice}.")
+                raise InputError(f"the column {name!r} may be an id, and its order gives the target away. {advice}")
             notes.append(f"Used as a feature: the column {name!r} looks like an id, but does not give the target away.")
         elif shared := _shared_in_groups(name, column, target, units):
             if shared > (TELLING_IN_AN_ID if _has_name(name, ID_NAME) else TELLING) and name not in settled:
                 finding = "may name groups, such as patients, and gives the target away"
-                raise InputError(f"the column {name!r} {finding}. {advice}.")
+                raise InputError(f"the column {name!r} {finding}. {advice}")
             notes.append(
                 f"Not kept together: rows that share a value of {name!r} have similar targets. "
                 "The score holds for more rows with these values, and may flatter new ones."
             )
-    return Leaks(ids, copies, units, notes)
+    return notes
 
 
 def _differs_between_units(name: Hashable, column: pd.Series, units: Ints | None) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 
@@ -16,9 +17,11 @@ from foldlab.auditing import features
 from foldlab.auditing.estimates import Estimates, FoldEstimates
 from foldlab.auditing.features import take
 from foldlab.auditing.folding import Loops
+from foldlab.auditing.preprocessing import is_pairwise
 from foldlab.auditing.rows import is_by_row
 from foldlab.auditing.scoring import Scoring
 from foldlab.auditing.target import Judge
+from foldlab.engine.fingerprint import fingerprint
 from foldlab.errors import RunError
 from foldlab.models.candidates import Candidates, output_of
 
@@ -38,6 +41,14 @@ class Problem:
     keeps_places: bool  # whether those columns are only blanked
     config: dict[str, Any]  # scikit-learn's, which no worker would know
     seed: int
+
+    @cached_property
+    def key(self) -> str:
+        """A digest of all that the fits' outputs depend on."""
+        data, judge = joblib.hash([self.x, self.y, self.index, self.params, self.loops.nesting.plan]), self.judge
+        return fingerprint(
+            [self.candidates, judge.scorer, judge.metric.needs_scores, judge.positive, self.config, data]
+        )
 
     @cached_property
     def classes(self) -> Any:
@@ -116,7 +127,7 @@ class Problem:
 
     @cached_property
     def _is_pairwise(self) -> bool:
-        return features.is_pairwise(self.candidates.model(0))
+        return is_pairwise(self.candidates.model(0))
 
     def _numbered(self, labels: Any) -> Floats:
         if not self.classifies:
@@ -150,8 +161,7 @@ class Problem:
         from sklearn.base import is_classifier
         from sklearn.dummy import DummyClassifier, DummyRegressor
 
+        constant = DummyClassifier() if is_classifier(self.candidates.model(0)) else DummyRegressor()
         with suppress(Exception):  # a scorer may ask for more than a constant has, and then there is no baseline
-            return use(
-                (DummyClassifier() if is_classifier(self.candidates.model(0)) else DummyRegressor()).fit(x, y), new_x
-            )
+            return use(constant.fit(x, y), new_x)
         return np.full(folds, np.nan)

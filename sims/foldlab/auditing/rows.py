@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from foldlab.arrays import Floats, Ints
 from foldlab.auditing import features
-from foldlab.auditing.times import time_order
+from foldlab.auditing.reading.times import time_order
 from foldlab.errors import InputError
 
 MAX_ROWS = 1_000_000

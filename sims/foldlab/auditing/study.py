@@ -41,12 +41,11 @@ class Audit(Computation):
     repeats: int = Field(ge=1, le=1000)
     _problem: "Problem" = PrivateAttr()
     _account: Account = PrivateAttr()
-    _key: str = PrivateAttr()
 
     @classmethod
-    def of(cls, problem: "Problem", account: Account, key: str, **description: Any) -> "Audit":
+    def of(cls, problem: "Problem", account: Account, **description: Any) -> "Audit":
         setting = cls.parse(description)
-        setting._problem, setting._account, setting._key = problem, account, key
+        setting._problem, setting._account = problem, account
         return setting
 
     @property
@@ -58,7 +57,7 @@ class Audit(Computation):
         return self._account
 
     def key(self) -> str:
-        return self._key
+        return self._problem.key
 
     def block_sizes(self, replicates: int) -> Iterable[int]:
         blocks = filter(None, map(self._fits_of_block, range(MOST_BLOCKS)))

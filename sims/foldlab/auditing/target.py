@@ -24,6 +24,18 @@ class Judge(NamedTuple):
     bounds: tuple[float, float] = (-np.inf, np.inf)  # of a scorer's scores, as far as its name tells
 
 
+def target_for(model: Any, y: Any) -> tuple[Any, bool]:
+    """The target as the model takes it, and whether that is one column of classes."""
+    from sklearn.base import is_classifier, is_regressor
+
+    predicts = is_classifier(model) or is_regressor(model)
+    if y is None and predicts:
+        raise InputError("y is missing, and this model needs a target.")
+    if predicts and np.ndim(y) == 1:
+        return checked_target(y, is_classifier(model)), is_classifier(model)
+    return None if y is None else np.asarray(y), False
+
+
 def checked_target(y: pd.Series, classifies: bool) -> Any:
     """As an array of numbers, or of classes."""
     y = y.astype(object).infer_objects()

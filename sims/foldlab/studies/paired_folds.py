@@ -13,7 +13,7 @@ from foldlab.arrays import Data, Floats, Values
 from foldlab.closed_forms.expectations import expected_scores
 from foldlab.errors import Refusal, refusal
 from foldlab.models.batch import Batch
-from foldlab.models.choice import labelled_models
+from foldlab.models.choice import ModelChoice, labelled_models
 from foldlab.models.experiment import Experiment
 from foldlab.parameters import per_setting
 from foldlab.simulation import whole_batches
@@ -43,7 +43,7 @@ class PairedFolds(ModelStudy):
         {"rival": ["knn:n_neighbors=1"], "n": [20, 40, 80, 160], "replicates": [5000]},
     )
 
-    dropped: int = Field(5, ge=0, le=100_000, description="features that the second model ignores, without a rival")
+    dropped: int = Field(5, ge=0, le=100_000, description="features that a reduced model ignores")
     rival: RivalName = None
     level: Level = 0.95
 
@@ -114,20 +114,22 @@ class PairedFolds(ModelStudy):
             messages.append(f"corrected-t is left out: {self.why_no_test_sets()}.")
         if not self._has_halves():
             messages.append(f"5x2 is left out: half of n = {self.n} is too few rows for these models and this metric.")
+        if self.dropped and not self._has_equal_pair() and not self.is_table() and self.rival:
+            messages.append(f"False alarms are left out: they need {2 * self.dropped} noise features; lower --dropped.")
         return messages
 
     def check_splits(self) -> None:
         if self.rival:
-            try:
-                self._as_rival().check()
-            except Refusal as error:
-                raise refusal("rival", self.rival, error.reason) if error.parameter == "model" else error from None
-            return
+            self._check_rival()
         if self.dropped > (most := self._noise_features()):
             reason = f"with d = {self.d} it must be from 0 to {most}"
             raise refusal("dropped", self.dropped, reason, nearest=(most + 1) // 2)
         rows, spare = self.fewest_training_rows(), self.spare_rows
-        if self.suits_least_squares(rows, spare) and not self.suits_least_squares(rows, spare, self.d - self.dropped):
+        if (
+            not self.rival
+            and self.suits_least_squares(rows, spare)
+            and not self.suits_least_squares(rows, spare, self.d - self.dropped)
+        ):
             raise refusal("dropped", self.dropped, f"least squares needs the features left to be {spare} more than n")
 
     def fewest_training_rows(self) -> int:
@@ -159,6 +161,16 @@ class PairedFolds(ModelStudy):
     def suits_threads(self) -> bool:
         return super().suits_threads() and self._second().learner.releases_gil
 
+    def _check_rival(self) -> None:
+        if not ModelChoice.of(self._as_rival().model).can(self.scoring().classifies):
+            kind, example = ("numbers", "linear") if self.scoring().classifies else ("classes", "gaussians")
+            reason = f"it predicts {kind}, so both models need a population of {kind}, such as --population {example}"
+            raise refusal("rival", self.rival, reason)
+        try:
+            self._as_rival().check()
+        except Refusal as error:
+            raise refusal("rival", self.rival, error.reason) if error.parameter == "model" else error from None
+
     def _more_fits(self) -> float:
         return 1 + (TEST_SETS + 2 * model_tests.HALVINGS_OF_5X2) / self.fold_count()
 
@@ -171,7 +183,11 @@ class PairedFolds(ModelStudy):
         return scores
 
     def _rejections(self, measure: str, first: Scores, second: Scores) -> dict[str, Any]:
-        differences = {test: first[test] - second[test] for test in first}
+        # Two ways to fit the same model differ by rounding, which is no evidence.
+        differences = {
+            test: np.where(np.isclose(scores, second[test], rtol=1e-8, atol=0), 0, scores - second[test])
+            for test, scores in first.items()
+        }
         found = {"paired-t": model_tests.paired_t(differences["paired-t"], self.level)}
         if "corrected-t" in differences:
             ratio = self.n / self.random_splits().test_rows - 1

@@ -47,7 +47,7 @@ class RiskEstimates(ModelStudy):
     )
 
     holdout: float = Field(0.2, gt=0, lt=1, description="share of rows held out")
-    resamples: int = Field(0, ge=0, le=10_000, description="bootstrap resamples and repeated hold-outs; 0 for none")
+    resamples: int = Field(0, ge=0, le=10_000, description="bootstrap resamples and hold-outs")
 
     def draw(self, rng: np.random.Generator) -> Data:
         data, strata, count = self.draw_datasets(rng), self.strata(), self.batch_size()
@@ -187,7 +187,10 @@ class RiskEstimates(ModelStudy):
             reason = f"some resample must leave a row out, so with n = {self.n} it must be 0 or at least {fewest}"
             raise refusal("resamples", self.resamples, reason)
         choice = ModelChoice.of(self.model)
-        slopes = 0 if self.scoring().classifies else choice.free_slopes(self.d) or choice.degree()
+        if self.d == 1 and (degree := choice.degree()) and self.n < (fewest := 2 * (degree + 1) ** 2):
+            reason = f"a resample can lack the outer points, where a polynomial runs wild; degree {degree} needs"
+            raise refusal("n", self.n, f"{reason} {fewest} rows with resamples", nearest=fewest)
+        slopes = 0 if self.scoring().classifies else choice.free_slopes(self.d)
         if slopes < self.n < ROWS_A_SLOPE * slopes:
             reason = f"least squares on a bootstrap resample needs {ROWS_A_SLOPE} rows for each of its {slopes} slopes"
             if "d" in self.ignored() or slopes != self.d:

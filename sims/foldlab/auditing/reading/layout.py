@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from foldlab.auditing.cells import NUMBER
+from foldlab.auditing.reading.cells import NUMBER
 from foldlab.errors import InputError, unknown
 
 SEPARATORS = "\t;|, "  # the later ones also occur within cells

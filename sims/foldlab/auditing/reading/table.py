@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from foldlab.auditing.cells import MISSING, decimal_marks
-from foldlab.auditing.layout import Layout, find_column, find_layout, is_name
+from foldlab.auditing.reading.cells import MISSING, decimal_marks
+from foldlab.auditing.reading.layout import Layout, find_column, find_layout, is_name
 from foldlab.errors import InputError, refusal
 
 NO_MARK = "\x01"  # leaves numbers with a doubtful mark as text, to be judged column by column

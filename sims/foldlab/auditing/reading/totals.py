@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from foldlab.auditing.cells import loose_numbers
+from foldlab.auditing.reading.cells import loose_numbers
 
 LABEL = (
     r"(?i)\b((sub)?totals?|totale|sum|summ[ae]|gesamt|overall|all|count|mean|average|avg|median"
