@@ -155,13 +155,14 @@ class Estimates:
         """Flat's score with the bootstrap's correction, for each resample of the units that gives one."""
         scoring, units, rng = self.scoring, self.resampled_units(), generator("audit", self.seed, 1)
 
-        def risks_under(counts: Floats) -> Floats:
-            return scoring.mean_risks(self.candidates, counts.T[units]) / scoring.unit
+        def risks_under(weights: Floats) -> Floats:
+            return scoring.mean_risks(self.candidates, weights.T) / scoring.unit
 
-        risks = []
+        risks, units_are_rows = [], np.array_equal(units, np.arange(units.size))
         for resamples in interval.in_parts(RESAMPLES, max(units.size, scoring.classes * self.predictions[0].shape[1])):
             counts = selection.bootstrap_counts(rng, units.max() + 1, resamples.size)
-            risks.append(selection.out_of_bag_risks(risks_under, counts))
+            by_row = counts if units_are_rows else counts.take(units, axis=1)
+            risks.append(selection.out_of_bag_risks(risks_under, by_row))
         found = np.concatenate(risks)
         return scoring.metric.score(found[~np.isnan(found)] * scoring.unit)
 

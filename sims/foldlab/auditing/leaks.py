@@ -23,6 +23,7 @@ NEARLY_ALL = 0.9
 FEWEST_VALUES, FEWEST_NAMED_GROUPS, FEWEST_REPEATS = 10, 4, 5
 # Shares of the target's variance that rows with one value have in common
 NOTICEABLE, TELLING, TELLING_IN_AN_ID = 0.1, 0.6, 0.2
+MOST_COLUMNS = 1000  # that are all looked at
 MOST_CLASSES = 10  # the commonest stand for all
 
 
@@ -65,7 +66,12 @@ def find_leaks(
     units = joined(groups, copies)
     if sparse.issparse(table) or not has_columns:
         return Leaks([], copies, units, [])
-    distinct = {name: column for name, column in used.items() if _differs_between_units(name, column, units)}
+    table = table[_worth_a_look(table)] if table.shape[1] > MOST_COLUMNS else table
+    distinct = {
+        name: column
+        for name, column in table.items()
+        if name not in drop and _differs_between_units(name, column, units)
+    }
     if reads_text:  # a pipeline may well take documents
         distinct = {name: one for name, one in distinct.items() if _is_number(one) or _has_name(name, ID_NAME)}
     ids = [name for name, column in distinct.items() if name not in keep and _is_plain_id(name, column, in_time)]
@@ -77,6 +83,18 @@ def find_leaks(
     if y is not None and not in_time:
         notes += _questioned(table, _as_columns(y, classifies), units, distinct.keys(), {*drop, *keep, *ids}, flags)
     return Leaks(ids, copies, units, notes)
+
+
+def _worth_a_look(table: pd.DataFrame) -> list[Hashable]:
+    """Among thousands of measurements, an id or a group has words or a telling name, or stands at an edge."""
+    edges = {*table.columns[:FEWEST_VALUES], *table.columns[-FEWEST_VALUES:]}
+    return [
+        name
+        for name, kind in table.dtypes.items()
+        if name in edges
+        or not pd.api.types.is_numeric_dtype(kind)
+        or _has_name(name, f"{ID_NAME}|{NUMBER_NAME}|{PLACE_NAME}")
+    ]
 
 
 def _questioned(
@@ -148,6 +166,8 @@ def _shared_in_groups(name: Hashable, column: pd.Series, target: Floats, units: 
 
     A group tells the target by its value. A measurement does so by its size, which nearby values share.
     """
+    if column.dtype == float and column.iloc[:: len(column) // 2000 + 1].is_unique and column.iloc[:2000].is_unique:
+        return 0  # a quick way past the usual measurement
     codes, values = pd.factorize(column)
     is_named = _has_name(name, f"{ID_NAME}|{PLACE_NAME}")
     if not (FEWEST_NAMED_GROUPS if is_named else FEWEST_VALUES) <= len(values) < len(column) - FEWEST_REPEATS:

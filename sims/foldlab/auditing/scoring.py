@@ -85,5 +85,14 @@ class Scoring:
     def _pooled(self, loop: Loop, weights: Floats | None) -> Floats:
         rows = np.concatenate([fold.rows for fold in loop])
         predictions = np.concatenate([fold.predictions for fold in loop]).T[..., None]
+        if weights is not None and rows.size == self.y.size and np.bincount(rows).max() == 1:
+            # The predictions are far fewer than the weights, so they are put in order instead.
+            return self.metric.risk(self.y[:, None], predictions[:, _places_of(rows)], weights, self.classes)
         weights = None if weights is None else weights[rows]
         return self.metric.risk(self.y[rows, None], predictions, weights, self.classes)
+
+
+def _places_of(rows: Indices) -> Indices:
+    places = np.empty_like(rows)
+    places[rows] = np.arange(rows.size)
+    return places

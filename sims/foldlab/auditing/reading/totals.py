@@ -20,13 +20,12 @@ def lines_that_are_no_cases(table: pd.DataFrame, marks: str) -> list[int]:
     if len(table) <= EDGE:
         return []
     words = table.select_dtypes(exclude=["number", "bool"]).astype("string")
-    numbers = pd.DataFrame({name: loose_numbers(column, marks) for name, column in table.items()})
+    numbers = pd.DataFrame({name: loose_numbers(column, marks) for name, column in table.items()}, copy=False)
     is_header = (words == list(words.columns)).sum(axis=1) >= max(2, table.shape[1] - 1)
     lines = set(table.index[is_header])
-    first, measured = table.index[0], numbers.iloc[1:].count() >= table.iloc[1:].count() - len(lines) - EDGE
-    measured &= numbers.count() > EDGE
-    if not numbers.loc[first].count() and table.loc[first, measured].count() > 1:  # words above the numbers: units
-        lines.add(first)
+    if not numbers.iloc[0].count():
+        is_measured = numbers.count() > np.maximum(EDGE, table.count() - len(lines) - EDGE - 2)
+        lines |= {table.index[0]} if table.iloc[0][is_measured].count() > 1 else set()  # words above numbers are units
     is_note = table.iloc[-EDGE:].count(axis=1)[::-1] == 1
     lines |= set(is_note.index[is_note.cummin() & (table.shape[1] > 2)])
     return sorted(lines | _summaries(numbers.drop(index=list(lines)) if lines else numbers, words))
@@ -55,12 +54,12 @@ def _summaries(numbers: pd.DataFrame, words: pd.DataFrame) -> set[int]:
 
 def _unlabelled_total(cases: pd.DataFrame) -> set[int]:
     """The row that is the largest in most columns, if it is the others' sum. At the end, what follows it goes too."""
-    varying = cases.loc[:, cases.max() > cases.min()]
+    varying = cases[[name for name, column in cases.items() if 0 <= column.min() < column.max()]]
     if varying.empty:
         return set()
     line = varying.idxmax().mode()[0]
     ending = cases.index[cases.index >= line] if line in cases.index[-EDGE:] else [line]
-    others = varying.drop(index=ending).loc[:, varying.min() >= 0]
+    others = varying.drop(index=ending)
     return (
         set(ending) if len(others) > EDGE and _agrees(cases.loc[line, others.columns], others.agg(["sum"])) else set()
     )
