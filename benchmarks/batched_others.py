@@ -54,7 +54,11 @@ def cv_target(setting, x, y):
 def draw_paired_folds(setting, rng, count):
     strata, sizes = setting.strata(), setting.random_splits().test_sizes
     places = np.concatenate([np.flatnonzero(strata == label)[:size] for label, size in enumerate(sizes)])
-    tests = {"tests": shuffled(rng, strata, count, 15)[..., places], "halvings": shuffled(rng, strata, count, 5)}
+    by_half = stratified_folds(strata, 2).argsort(kind="stable")
+    tests = {
+        "tests": shuffled(rng, strata, count, 15)[..., places],
+        "halvings": shuffled(rng, strata, count, 5)[..., by_half],
+    }
     return _draw_partitions(setting, rng, count, 2) | tests
 
 
@@ -62,7 +66,7 @@ def paired_folds(setting, x, y, orders, tests, halvings):
     """One matrix holds the training rows of all fits: both partitions, the random splits and the halves."""
     n, folds, last = setting.n, setting.folds, setting.d - setting.dropped
     partitions = setting.fold_labels()[orders.argsort(axis=-1)][:, :, None] == np.arange(folds)[:, None]
-    halves = stratified_folds(y, 2)[halvings.argsort(axis=-1)][:, :, None] == np.arange(2)[:, None]
+    halves = np.sort(stratified_folds(y, 2))[halvings.argsort(axis=-1)][:, :, None] == np.arange(2)[:, None]
     splits = (tests[..., None] == np.arange(n)).any(axis=2)
     scored = np.concatenate([partitions.reshape(len(x), -1, n), splits, halves.reshape(len(x), -1, n)], axis=1)
 

@@ -49,7 +49,7 @@ def as_arrays(setting, data):
     if "halvings" in data:
         return arrays | {
             "tests": data["tests"].order.reshape(count, 15, -1),
-            "halvings": data["halvings"].swapaxes(0, 1),
+            "halvings": data["halvings"].order.reshape(count, 5, -1),
         }
     if "tests" in data:
         halves = np.stack([fits.pool for fits in data["half_tests"]], axis=1)

@@ -14,7 +14,7 @@ from foldlab.kernels import reordering_kernel
 from foldlab.validation.fits import Layout
 
 CONVERGED = 1e-12  # twice the fall in the objective that one more step promises
-MOST_STEPS = 40  # of L-BFGS, after which Newton's method takes over
+MOST_STEPS = 100  # of L-BFGS, after which Newton's method takes over
 MOST_NEWTON_STEPS = 100
 MEMORY = 6  # the steps that L-BFGS remembers
 FITS_AT_ONCE = 64

@@ -11,12 +11,17 @@ def take_rows(source: Floats, chosen: Ints) -> Floats:
     """From (replicate, row, column) and row numbers by (replicate, place), to (place, column, replicate)."""
     replicates, places = chosen.shape
     taken = np.empty((places, source.shape[2], replicates))
-    for first in range(0, replicates, 8):  # a few replicates' rows stay in cache while they fill whole lines
+    # Four replicates at a time write to one cache line. A short last group repeats its last one.
+    for first in range(0, replicates, 4):
+        last = replicates - 1
+        a, b = np.uint64(first), np.uint64(min(first + 1, last))
+        c, d = np.uint64(min(first + 2, last)), np.uint64(min(first + 3, last))
         for place in range(places):
-            for r in range(first, min(first + 8, replicates)):
-                row = np.uint64(chosen[r, place])
-                for column in range(source.shape[2]):
-                    taken[place, column, np.uint64(r)] = source[np.uint64(r), row, column]
+            row_a, row_b = np.uint64(chosen[a, place]), np.uint64(chosen[b, place])
+            row_c, row_d = np.uint64(chosen[c, place]), np.uint64(chosen[d, place])
+            for column in range(source.shape[2]):
+                taken[place, column, a], taken[place, column, b] = source[a, row_a, column], source[b, row_b, column]
+                taken[place, column, c], taken[place, column, d] = source[c, row_c, column], source[d, row_d, column]
     return taken
 
 

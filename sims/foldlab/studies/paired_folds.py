@@ -22,14 +22,14 @@ from foldlab.studies.bases.model_study import ModelStudy, exact_rows
 from foldlab.studies.bases.takes_model import Demand, tidy_model
 from foldlab.study import Summary
 from foldlab.validation import model_tests, splits
-from foldlab.validation.fits import Fits, each_fold
+from foldlab.validation.fits import each_fold
 from foldlab.validation.random_splits import TEST_SETS
 
 METHODS = ("same-folds", "different-folds")
 TESTS = ("paired-t", "corrected-t", "5x2")
 TESTING_COST = 8  # a replicate with the tests, as a multiple of one without
 
-Scores = dict[str, Floats]  # for each test, by (..., fold, replicate)
+Scores = dict[str, Floats]  # for each test, by (fit, replicate)
 
 
 class PairedFolds(ModelStudy):
@@ -60,7 +60,8 @@ class PairedFolds(ModelStudy):
         if self.has_test_sets():
             data["tests"] = self.random_splits().draw(for_tests, count)
         if self._has_halves():
-            data["halvings"] = splits.stratified_orders(for_tests, self.strata(), model_tests.HALVINGS_OF_5X2, count)
+            orders = splits.stratified_orders(for_tests, self.strata(), model_tests.HALVINGS_OF_5X2, count)
+            data["halvings"] = each_fold(splits.stratified_folds(self.strata(), 2)).in_each_order(orders)
         return data
 
     def score(self, data: Data) -> dict[str, Floats]:
@@ -105,7 +106,7 @@ class PairedFolds(ModelStudy):
         if "tests" in data:
             labels["splits"] = data["tests"].labels(self.n, index)
         if "halvings" in data:
-            labels["halvings"] = np.array([fits.fold_labels(self.n, index) for fits in self._halvings(data)])
+            labels["halvings"] = (data["halvings"].labels(self.n, index)[1::2] == 0).astype(np.int32)
         return self.pick_datasets(data, index, **labels)
 
     def left_out(self) -> list[str]:
@@ -175,12 +176,12 @@ class PairedFolds(ModelStudy):
         return 1 + (TEST_SETS + 2 * model_tests.HALVINGS_OF_5X2) / self.fold_count()
 
     def _scores(self, experiment: Experiment, batch: Batch, data: Data) -> Scores:
-        scores = {"paired-t": experiment.scores(batch, [each_fold(self.fold_labels())])[0]}
+        plan = {"paired-t": each_fold(self.fold_labels())}
         if "tests" in data:
-            (scores["corrected-t"],) = experiment.scores(batch, [data["tests"]])
+            plan["corrected-t"] = data["tests"]
         if "halvings" in data:
-            scores["5x2"] = np.array(experiment.scores(batch, self._halvings(data)))
-        return scores
+            plan["5x2"] = data["halvings"]
+        return dict(zip(plan, experiment.scores(batch, list(plan.values())), strict=True))
 
     def _rejections(self, measure: str, first: Scores, second: Scores) -> dict[str, Any]:
         # Two ways to fit the same model differ by rounding, which is no evidence.
@@ -195,9 +196,6 @@ class PairedFolds(ModelStudy):
         if "5x2" in differences:
             found["5x2"] = model_tests.five_by_two(differences["5x2"], self.level)
         return {f"{test}_{measure}": rejects for test, rejects in found.items()}
-
-    def _halvings(self, data: Data) -> list[Fits]:
-        return list(map(each_fold(splits.stratified_folds(self.strata(), 2)).reordered, data["halvings"]))
 
     @per_setting
     def _has_halves(self) -> bool:

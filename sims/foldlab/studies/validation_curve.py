@@ -12,7 +12,7 @@ from foldlab.errors import refusal
 from foldlab.models.batch import Batch
 from foldlab.models.choice import ModelChoice
 from foldlab.models.learners.base import Work
-from foldlab.models.rules import Opaque
+from foldlab.models.rules import Linear
 from foldlab.studies.bases.fields import Features, MetricName, ModelName, PopulationName, Rows
 from foldlab.studies.bases.model_study import exact_rows
 from foldlab.studies.bases.takes_model import Demand
@@ -122,7 +122,7 @@ class ValidationCurve(TuningStudy):
         experiment = self.experiment()
         learner, fits = experiment.learner, self.fold_count() + 1
         seconds = 1e-9 * (4 * self.n * (self.d + 2) + len(learner.candidates) * (300 + 10 * self.n))
-        if learner.releases_gil and issubclass(learner.rule, Opaque):  # each candidate's truth takes its own pass
+        if learner.releases_gil and learner.rule is not Linear:  # each candidate's truth takes its own pass
             seconds += 1e-9 * len(learner.candidates) * learner.nanoseconds(Work(1, 0, experiment.fresh_size or self.n))
         return Demand(fits + 1, 2 * self.n, self.n * self.d + 5 * len(learner.candidates), seconds)
 

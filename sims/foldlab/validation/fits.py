@@ -62,6 +62,13 @@ class Fits:
     def reordered(self, order: Ints) -> "Fits":
         return replace(self, order=order)
 
+    def in_each_order(self, orders: Ints) -> "Fits":
+        """The same fits once for each of these orders, by (order, replicate, place), as one set."""
+        count, replicates, _ = orders.shape
+        rows = np.moveaxis(orders[:, :, self.members], 0, 1).reshape(replicates, -1)
+        starts = np.cumsum([0, *np.tile(np.diff(self.starts), count)])
+        return Fits(np.arange(starts[-1]), starts, rows, disjoint=False)
+
     def within(self, rows: Ints) -> "Fits":
         """The same fits on a part of the data: their row i becomes `rows[replicate, i]`."""
         order = rows if self.order is None else _look_up(rows, self.order)

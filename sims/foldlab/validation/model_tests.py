@@ -22,11 +22,13 @@ def corrected_t(differences: Floats, training_per_test_row: float, level: float)
 
 
 def five_by_two(differences: Floats, level: float) -> Rejections:
-    """Dietterich's test, by (halving, half, replicate): the first difference against the scatter between halves."""
+    """Dietterich's test, by (half, replicate), two halves after another: the first against the scatter in the pairs."""
     from scipy.special import stdtrit
 
-    variance = differences.var(axis=1, ddof=1).mean(axis=0)
-    return np.asarray(np.abs(differences[0, 0]) > -stdtrit(len(differences), (1 - level) / 2) * np.sqrt(variance))
+    variances = np.square(differences[::2] - differences[1::2]) / 2
+    return np.asarray(
+        np.abs(differences[0]) > -stdtrit(len(variances), (1 - level) / 2) * np.sqrt(variances.mean(axis=0))
+    )
 
 
 def _excludes_zero(interval: intervals.Interval) -> Rejections:
