@@ -5,7 +5,6 @@ import time
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
@@ -42,7 +41,8 @@ if __name__ == "__main__":
             for jobs in (1, 2):
                 ours = partial(foldlab.audit, model, grid, x, y, jobs=jobs, progress=False)
                 theirs = partial(usual_recipe, model, grid, x, y, ours().outer_splits(), jobs)
-                mine, other = np.min([(seconds(ours), seconds(theirs)) for _ in range(3 if rows < 1000 else 1)], axis=0)
+                # Each side runs several times in a row, since a change of sides starts new workers.
+                mine, other = (min(seconds(work) for _ in range(4 if rows < 1000 else 2)) for work in (ours, theirs))
                 shares.append(f"{mine / other:.2f}")
             print(f"| {type(model).__name__} | {rows:,} | {' | '.join(shares)} |", flush=True)
     with tempfile.TemporaryDirectory() as folder:
