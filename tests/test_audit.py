@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.compose import make_column_transformer
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.datasets import make_classification, make_regression
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import RandomForestClassifier
@@ -273,6 +273,8 @@ def test_a_support_vector_regression_does_not_depend_on_the_targets_unit():
     scores = [audit(SVR(), {"C": [1, 10]}, X, unit * (y + 5)).nested for unit in (1e-4, 1, 1e6)]
     assert scores == pytest.approx([scores[1]] * 3, abs=1e-3)
     assert scores[1] > 0.7
+    on_logs = TransformedTargetRegressor(SVR(), func=np.log, inverse_func=np.exp)
+    assert audit(on_logs, {}, X, np.exp(y / 3)).nested > 0.5
 
 
 def test_a_first_window_with_one_class_predicts_it():

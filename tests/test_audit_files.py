@@ -106,6 +106,20 @@ def test_a_category_named_like_a_total_is_a_case():
     assert len(read(TABLE.assign(colour=["total", "average", "partial", "none"] * 10).to_csv(index=False)).y) == 40
 
 
+def test_subtotals_and_a_total_beside_a_category_named_average():
+    table = TABLE.assign(colour=["average", "good", "poor", "fine", "best"] * 8)
+    parts = [table[:20], table[:20].sum().to_frame().T.assign(colour="Subtotal"), table[20:]]
+    parts += [
+        rows.sum().to_frame().T.assign(colour=name) for name, rows in (("Subtotal", table[20:]), ("Total", table))
+    ]
+    assert read(pd.concat(parts).to_csv(index=False)).x["cost"].tolist() == TABLE["cost"].tolist()
+
+
+def test_years_in_a_header_above_answers_of_y_and_n():
+    table = TABLE.assign(colour=["y", "n"] * 20).set_axis([2019, 2020, "smoker", "y"], axis=1)
+    assert len(read(table.to_csv(index=False), target="y").y) == 40
+
+
 def test_neither_sparse_counts_nor_an_infinity_make_a_total():
     for seed in range(10):
         counts = pd.DataFrame(np.random.default_rng(seed).poisson(0.1, (40, 30))).add_prefix("word")

@@ -101,9 +101,10 @@ class Estimates:
                 supplies += [(rarest, FEWEST_OF_A_CLASS * blocks.size, "scored rows of each class")]
         else:
             supplies += [(units.max() + 1, FEWEST_GROUPS, "scored groups")]
-        return next(
-            (f"it takes {need} {noun}, and the data have {has}" for has, need, noun in supplies if has < need), ""
-        )
+        for has, needed, noun in supplies:
+            if has < needed:
+                return f"it takes {needed} {noun}, and the data have {has}"
+        return ""
 
     def risk_interval(self) -> Floats | None:
         loops, units = self.nested[1], self.loops.scored_units
@@ -119,7 +120,7 @@ class Estimates:
 
     def baseline(self) -> list[Loop]:
         """Each fold predicted by the best constant of its training rows."""
-        nesting, loops = self.loops.nesting, []
+        nesting, loops = self.loops.nesting, list[Loop]()
         # Without one row, the rest of two equal classes always favours the wrong one, so all rows set the constant.
         singles = not self.loops.in_time and all(fold.rows.size == 1 for fold in self.candidates[0])
         common = self.scoring.best_constant(np.arange(nesting.n)) if singles else None
@@ -129,7 +130,7 @@ class Estimates:
                 constant = self.scoring.best_constant(training) if common is None else common
                 loop.append(Fold(scored, np.full((scored.size, 1), constant)))
             loops.append(loop)
-        return list(loops)
+        return loops
 
     def resampled_units(self) -> Indices:
         return self.loops.scored_units
@@ -174,10 +175,11 @@ class FoldEstimates(Estimates):
     """
 
     def read(self, folds: Sequence[int]) -> Loop:
-        return [Fold(np.array([fold]), self._row(fold)[:, :-1]) for fold in folds]
+        return [Fold(np.array([fold]), self._by_fold[[fold], :-1]) for fold in folds]
 
     def baseline(self) -> list[Loop]:
-        return [[Fold(np.array([fold]), self._row(fold)[:, -1:]) for fold in folds] for folds in self.loops.by_repeat()]
+        scores = self._by_fold[:, -1:]
+        return [[Fold(np.array([fold]), scores[[fold]]) for fold in folds] for folds in self.loops.by_repeat()]
 
     def too_few(self) -> str:
         if len(self.loops.nesting.outer) < 2:
@@ -185,10 +187,8 @@ class FoldEstimates(Estimates):
         return super().too_few()
 
     def risk_interval(self) -> Floats | None:
-        risks, (training, scored) = (
-            np.concatenate(list(map(self.scoring.fold_risks, self.nested[1]))),
-            self.loops.sizes.T,
-        )
+        risks = np.concatenate([self.scoring.fold_risks(loop) for loop in self.nested[1]])
+        training, scored = self.loops.sizes.T
         # The next block in time adds its own variance to that of the mean.
         return interval.over_folds(risks, 2 + risks.size if self.loops.in_time else 1 + scored.sum() / training.mean())
 
@@ -196,9 +196,6 @@ class FoldEstimates(Estimates):
         units = np.full(self.scoring.y.size, -1)
         units[self.loops.nesting.outer] = np.arange(len(self.loops.nesting.outer))
         return units
-
-    def _row(self, fold: int) -> Floats:
-        return self._by_fold[[fold]]
 
     @cached_property
     def _by_fold(self) -> Floats:

@@ -58,7 +58,8 @@ def needs_raw_values(parts: Sequence[Any]) -> bool:
 
 
 def needs_unit_target(parts: Sequence[Any]) -> bool:
-    return any(type(part).__name__ in EXPECT_UNIT_TARGET for part in parts)
+    names = {type(part).__name__ for part in parts}
+    return bool(names.intersection(EXPECT_UNIT_TARGET)) and "TransformedTargetRegressor" not in names
 
 
 def prepare(x: Any, scale: bool) -> tuple[Any, Any]:

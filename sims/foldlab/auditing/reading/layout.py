@@ -83,17 +83,19 @@ def _header(split: Split, target: str) -> int | None:
     named = [place for place in split.wide if any(is_name(cell, target) for cell in split.rows[place])]
     if not named:
         return None
-    if _numbers([target]):  # any cell could hold that, so it must be a top row that counts up, as 0, 1, 2 or years do
-        numbers = _numbers(split.rows[named[0]])
-        counts_up = all(map(str.isdecimal, numbers)) and list(map(int, numbers)) == sorted(set(map(int, numbers)))
-        return named[0] if named[0] == split.wide[0] and counts_up else None
+    if _numbers([target]):  # any cell could hold that
+        return named[0] if named[0] == split.wide[0] and _could_be_names(split.rows[named[0]]) else None
     # A title can name the target too, so of such rows above the first row of numbers, the last is the header.
     data = next((place for place in split.wide if place > named[0] and _numbers(split.rows[place])), 0)
     header = max((place for place in named if place < data), default=named[0])
-    is_label = _numbers(split.rows[header]) and any(
-        split.rows[place] != split.rows[header] for place in named if place > header
-    )
-    return None if is_label else header
+    recurs = any(split.rows[place] != split.rows[header] for place in named if place > header)  # as a class would
+    return None if recurs and not _could_be_names(split.rows[header]) else header
+
+
+def _could_be_names(cells: list[str]) -> bool:
+    """Numbers in a header count up, as 0, 1, 2 or years do."""
+    numbers = _numbers(cells)
+    return all(map(str.isdecimal, numbers)) and list(map(int, numbers)) == sorted(set(map(int, numbers)))
 
 
 def _numbers(cells: list[str]) -> list[str]:

@@ -7,12 +7,10 @@ import pandas as pd
 
 from foldlab.auditing.reading.cells import loose_numbers
 
-LABEL = (
-    r"(?i)\b((sub)?totals?|totale|sum|summ[ae]|gesamt|overall|all|count|mean|average|avg|median"
-    r"|min(imum)?|max(imum)?|sd|std|st\.? ?d?dev)\b"
-)
+SUM_LABEL = r"(?i)\b((sub)?totals?|totale|sum|summ[ae]|gesamt)\b"
+OTHER_LABEL = r"(?i)\b(overall|all|count|mean|average|avg|median|min(imum)?|max(imum)?|sd|std|st\.? ?d?dev)\b"
 STATISTICS = ["sum", "mean", "median", "min", "max", "std", "count"]
-MOST_LABELLED = 200  # with more, the words are categories
+MOST_SUBTOTALS = 200  # with more, the words are categories
 EDGE = 8  # the rows at a table's end in which to look for notes
 
 
@@ -33,23 +31,36 @@ def lines_that_are_no_cases(table: pd.DataFrame, marks: str) -> list[int]:
 
 def _summaries(numbers: pd.DataFrame, words: pd.DataFrame) -> set[int]:
     """Rows whose numbers show that they summarise others."""
-    labelled: set[int] = set()
-    for _, column in words.loc[numbers.index].items():
-        rows = column.index[column.isin([word for word in column.dropna().unique() if re.search(LABEL, word)])]
-        is_category = len(rows) > MOST_LABELLED or 4 * len(rows) > len(column)
-        labelled |= set() if is_category else set(rows)
-    cases = numbers.drop(index=list(labelled)) if labelled else numbers
+    labels = _labels(words.loc[numbers.index])
+    cases = numbers.drop(index=list(labels)) if labels else numbers
     found = _unlabelled_total(cases)
-    if not labelled or len(cases := cases.drop(index=list(found))) < 2:
+    if not labels or len(cases := cases.drop(index=list(found))) < 2:
         return found
-    summaries, start = cases.agg(STATISTICS), 0
-    for line in sorted(labelled):
-        is_among_cases = cases.index[0] < line < cases.index[-1]
-        options = pd.DataFrame([cases.sum(), cases.loc[start:line].sum()]) if is_among_cases else summaries
-        if _agrees(numbers.loc[line], options) and not (is_among_cases and len(cases.loc[start:line]) < 2):
-            found.add(line)
-        start = line
-    return found
+    summaries, agree, start = cases.agg(STATISTICS), {}, 0
+    for line in sorted(labels):
+        options, section = summaries, cases.loc[start:line]
+        if cases.index[0] < line < cases.index[-1]:
+            options = summaries.loc[["sum"]]
+        if len(section) > 1:
+            options = pd.concat([options, section.agg(["sum"])])
+        agree[line], start = _agrees(numbers.loc[line], options), line
+    # A category's rows agree only by chance, and so mostly do not.
+    mostly_agree = pd.Series(agree).groupby(labels).transform("mean") > 0.5
+    return found | {line for line in labels if agree[line] and mostly_agree[line]}
+
+
+def _labels(words: pd.DataFrame) -> dict[int, str]:
+    """By line, the words that may mark a summary. Only a sum's can stand in several rows."""
+    labels: dict[int, str] = {}
+    for _, column in words.items():
+        marks = [
+            word
+            for word, count in column.value_counts().items()
+            if (count <= min(MOST_SUBTOTALS, len(column) / 3) and re.search(SUM_LABEL, word))
+            or (count == 1 and re.search(OTHER_LABEL, word))
+        ]
+        labels |= column[column.isin(marks)].to_dict() if len(marks) <= MOST_SUBTOTALS else {}
+    return labels
 
 
 def _unlabelled_total(cases: pd.DataFrame) -> set[int]:
@@ -60,9 +71,8 @@ def _unlabelled_total(cases: pd.DataFrame) -> set[int]:
     line = varying.idxmax().mode()[0]
     ending = cases.index[cases.index >= line] if line in cases.index[-EDGE:] else [line]
     others = varying.drop(index=ending)
-    return (
-        set(ending) if len(others) > EDGE and _agrees(cases.loc[line, others.columns], others.agg(["sum"])) else set()
-    )
+    is_total = len(others) > EDGE and _agrees(varying.loc[line], others.agg(["sum"]))
+    return set(ending) if is_total else set()
 
 
 def _agrees(row: pd.Series, options: pd.DataFrame) -> bool:
