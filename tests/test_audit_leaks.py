@@ -43,6 +43,13 @@ def test_a_plain_id_is_left_out(name, values):
     assert found.model.predict(x).tolist() == without.model.predict(NOISE).tolist()
 
 
+def test_dates_are_left_out_with_a_hint():
+    x = NOISE.assign(day=pd.date_range("2024-01-01", periods=120))
+    assert audit(NEAREST, {}, x, SORTED).adjustments == [
+        "Left out: the dates in the column 'day'. To audit a forecast, give --time."
+    ]
+
+
 def test_an_id_in_an_array_or_under_a_pipeline():
     x = NOISE.assign(row=range(120))
     by_place = make_pipeline(make_column_transformer((StandardScaler(), [0, 3])), LogisticRegression())

@@ -65,7 +65,7 @@ def _account_of_format_1(setting: dict[str, Any], summary: Summary, data: dict[s
     protocol = f"nested cross-validation of {data['rows']:,} rows (folds = {setting['folds']})"
     score = f"{setting['metric']} of {setting['model']}"
     grid: list[dict[str, float | str]] = [{"candidate": label} for label in data["candidates"]]
-    return Account(score, protocol, [*data["notes"], warning], [], data["candidates"], grid, data["rows"])._asdict()
+    return Account(score, protocol, [warning, *data["notes"]], [], data["candidates"], grid, data["rows"])._asdict()
 
 
 def _request(study: type[Study], asked: dict[str, Any], details: dict[str, Any], saved: list[Study]) -> Request:

@@ -79,10 +79,16 @@ def find_leaks(
     if 0 < len(distinct) < used.shape[1]:  # an id hides copies
         copies = joined(copies, copies_in(used.drop(columns=[*distinct])))
         units = joined(groups, copies)
-    notes = [f"Left out as an id: the column {name!r}. If it is a feature, give --keep." for name in ids]
+    notes = [_left_out(name, distinct[name]) for name in ids]
     if y is not None and not in_time:
         notes += _questioned(table, _as_columns(y, classifies), units, distinct.keys(), {*drop, *keep, *ids}, flags)
     return Leaks(ids, copies, units, notes)
+
+
+def _left_out(name: Hashable, column: pd.Series) -> str:
+    if re.match(r"\d{1,4}[-./]\d{1,2}[-./]\d{1,4}", str(column.dropna().iloc[0])):
+        return f"Left out: the dates in the column {name!r}. To audit a forecast, give --time."
+    return f"Left out as an id: the column {name!r}. If it is a feature, give --keep."
 
 
 def _worth_a_look(table: pd.DataFrame) -> list[Hashable]:
