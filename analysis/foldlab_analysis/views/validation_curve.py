@@ -89,7 +89,9 @@ def _draw_one(figure: Figure, finding: Finding) -> None:
 def _draw_many(figure: Figure, finding: Finding) -> None:
     axes, names, joined = figure.subplots(), _names(words_for([finding.setting])), _line_style(finding)
     curves, means = np.array(finding.figure_data["kfold"]), {}
-    axes.plot(curves, ".-" if joined else "-", color=BLUE, linewidth=0.6, alpha=0.35, label="one dataset", **joined)
+    axes.plot(
+        curves, marker="." if joined else "", color=BLUE, linewidth=0.6, alpha=0.35, label="one dataset", **joined
+    )
     for (method, label), style in zip(names.items(), (LINES[0], LINES[1], TRUTH), strict=True):
         means[method], errors, _ = np.array(_curve(finding, method)).T
         draw_band(axes, range(len(curves)), means[method], errors * (not joined), label, style | joined)
