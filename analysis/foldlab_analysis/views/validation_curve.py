@@ -62,7 +62,7 @@ def _plots(finding: Finding) -> Iterator[Plot]:
         f"true {words.risk} is best at {named(ideal)}. Bands reach two Monte Carlo errors each way."
     )
     if dict(finding.setting)["population"] == "sine" and data["parameter"] == "degree":
-        caption += " Two folds hold an end point, to which a polynomial of a high degree extrapolates badly."
+        caption += " Each end point is held out once, and a polynomial of a high degree extrapolates to it badly."
     yield Plot("many-datasets", "Many datasets' curves", caption, SIZE, partial(_draw_many, finding=finding))
     best, simplest = (rounded(_curve(finding, method, "share")[ideal]) for method in CHOICES)
     caption = (
