@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from foldlab.arrays import Floats
 from foldlab.errors import InputError, refusal
-from foldlab.validation.standard_errors import naive_se, normal_quantile
+from foldlab.validation.standard_errors import naive_se, normal_quantile, student_quantile
 
 __all__ = ["Interval", "bates", "conservative_z", "corrected_t", "naive_t", "naive_z", "per_point"]
 
@@ -101,11 +101,9 @@ def bates(losses: ArrayLike, folds: ArrayLike, level: float = 0.95) -> Interval:
 
 
 def _interval(centre: Floats, se: Floats, level: float, degrees_of_freedom: int | None = None) -> Interval:
-    from scipy.special import stdtrit
-
     if not isinstance(level, float) or not 0 < level < 1:
         raise refusal("level", level, "it must be above 0 and below 1, such as 0.95")
-    quantile = -stdtrit(degrees_of_freedom, (1 - level) / 2) if degrees_of_freedom else normal_quantile(level)
+    quantile = student_quantile(level, degrees_of_freedom) if degrees_of_freedom else normal_quantile(level)
     return Interval(centre, se[()], centre - quantile * se, centre + quantile * se)
 
 

@@ -14,7 +14,6 @@ from foldlab.errors import flag
 from foldlab.measures import Estimate
 from foldlab.parameters import describe, show
 from foldlab.studies import STUDIES
-from foldlab_analysis.cli.arguments import SWITCHES
 from foldlab_analysis.drawing.plots import Plot
 from foldlab_analysis.drawing.rendering import Rendered
 from foldlab_analysis.output.claims import LEDGER_HEADER, VERDICTS, ledger_cells
@@ -48,9 +47,10 @@ def command_of(request: Request, origin: Mapping[str, Any]) -> str:
         options["data"] = options["data"].rpartition(" (")[0]
     options |= {name: show(value) for name, value in request.effort.model_dump(exclude_none=True).items()}
     options |= {"seed": str(origin["seed"])} if origin["seed"] else {}
+    switches = {name for name, values in request.given.items() if values[0] is True}
     words = ["foldlab", request.study.name]
     for name, value in options.items():
-        words += [flag(name)] if flag(name) in SWITCHES else [flag(name), value]
+        words += [flag(name)] if name in switches else [flag(name), value]
     return shlex.join(words)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from foldlab.auditing.result import lead, remarks
+from foldlab.auditing.result import choices_of, lead, remarks, winner_of
 from foldlab.auditing.study import Account
 from foldlab.findings import Finding
 from foldlab.parameters import describe
@@ -28,20 +28,12 @@ MAX_FOLDS_LISTED, MOST_LABELS, MOST_LINES_ABOVE = 25, 8, 3
 CURVES = [style for style in LINES[:6] if style["color"] != BLUE]  # blue is the nested score's
 
 
-def _choices(finding: Finding) -> list[int]:
-    return [int(rows["candidate"].value) - 1 for name, rows in finding.summary.items() if name.startswith("fold-")]
-
-
-def _winner(finding: Finding) -> int:
-    return int(finding.summary["flat"]["candidate"].value) - 1
-
-
 def _interval(finding: Finding) -> list[float]:
     return [found.value for end in ("low", "high") if (found := finding.get("nested", end))]
 
 
 def _tables(finding: Finding) -> Iterator[Table]:
-    labels, choices = Account(**finding.figure_data).candidates, _choices(finding)
+    labels, choices = Account(**finding.figure_data).candidates, choices_of(finding)
     interval = " to ".join(f"{end:z.4g}" for end in _interval(finding)) or "none"
     rows = [
         [label, short(finding.get(method, "mean")), interval * (method == "nested")]
@@ -59,7 +51,7 @@ def _tables(finding: Finding) -> Iterator[Table]:
     else:
         rows = [[labels[choice], str(choices.count(choice))] for choice in sorted(set(choices))]
         yield Table("What the outer folds chose", ["Candidate", "Folds"], rows, "summary.csv lists each fold.")
-    best = [[labels[_winner(finding)]]]
+    best = [[labels[winner_of(finding)]]]
     yield Table("Parameters to use", ["From one more selection on all rows"], best, "\n".join(remarks(finding)))
 
 
@@ -110,7 +102,7 @@ def _draw_grid(axes: Axes, finding: Finding, account: Account) -> None:
             axes.set_xticks(
                 places, [textwrap.fill(one, width, max_lines=3, placeholder="…") for one in account.candidates]
             )
-    best = _winner(finding)
+    best = winner_of(finding)
     axes.plot(places[best], scores[best], "o", color=INK, fillstyle="none", markersize=14, label="best")
     axes.axhline(finding.summary["nested"]["mean"].value, color=BLUE, label="nested score", zorder=1)
     if ends := _interval(finding):

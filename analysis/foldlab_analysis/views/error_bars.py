@@ -67,7 +67,7 @@ def _plots(finding: Finding) -> Iterator[Plot]:
 def _draw_coverage(figure: Figure, finding: Finding) -> None:
     axes = figure.subplots()
     widths = []
-    for style, (method, label) in zip(LINES, METHODS.items(), strict=False):
+    for style, (method, label) in zip(LINES[: len(METHODS)], METHODS.items(), strict=True):
         if own := finding.summary.get(method):
             width, coverage = own["width"], own["coverage"]
             axes.errorbar(

@@ -74,10 +74,10 @@ def _plots(finding: Finding) -> Iterator[Plot]:
 
 def _draw_one(figure: Figure, finding: Finding) -> None:
     axes, first, names = figure.subplots(), finding.figure_data["first"], _names(words_for([finding.setting]))
-    places, joined = np.arange(len(first["kfold"])), _line_style(finding)
-    axes.plot(first["train"], label=names["train"], **LINES[0] | joined)
-    axes.plot(first["kfold"], label=names["kfold"], **LINES[1] | joined)
-    axes.plot(first["truth"], label=names["truth"], **TRUTH | joined)
+    places, dots_only = np.arange(len(first["kfold"])), _dots_only(finding)
+    axes.plot(first["train"], label=names["train"], **LINES[0] | dots_only)
+    axes.plot(first["kfold"], label=names["kfold"], **LINES[1] | dots_only)
+    axes.plot(first["truth"], label=names["truth"], **TRUTH | dots_only)
     _label(axes, finding, np.array([first["kfold"], first["truth"]]), np.array(first["train"]))
     axes.errorbar(places, first["kfold"], first["naive_se"], linestyle="", color=BLUE, linewidth=1, capsize=2)
     for (method, label), marker, color, size in zip(CHOICES.items(), "oD", (GREEN, PINK), (13, 16), strict=True):
@@ -87,14 +87,14 @@ def _draw_one(figure: Figure, finding: Finding) -> None:
 
 
 def _draw_many(figure: Figure, finding: Finding) -> None:
-    axes, names, joined = figure.subplots(), _names(words_for([finding.setting])), _line_style(finding)
+    axes, names, dots_only = figure.subplots(), _names(words_for([finding.setting])), _dots_only(finding)
     curves, means = np.array(finding.figure_data["kfold"]), {}
     axes.plot(
-        curves, marker="." if joined else "", color=BLUE, linewidth=0.6, alpha=0.35, label="one dataset", **joined
+        curves, marker="." if dots_only else "", color=BLUE, linewidth=0.6, alpha=0.35, label="one dataset", **dots_only
     )
     for (method, label), style in zip(names.items(), (LINES[0], LINES[1], TRUTH), strict=True):
         means[method], errors, _ = np.array(_curve(finding, method)).T
-        draw_band(axes, range(len(curves)), means[method], errors * (not joined), label, style | joined)
+        draw_band(axes, range(len(curves)), means[method], errors * (not dots_only), label, style | dots_only)
     _label(axes, finding, np.column_stack([curves, means["kfold"], means["truth"]]), means["train"])
     legend_below(figure, axes)
 
@@ -112,8 +112,8 @@ def _draw_wins(figure: Figure, finding: Finding) -> None:
     legend_below(figure, axes)
 
 
-def _line_style(finding: Finding) -> dict[str, Any]:
-    """Candidates are joined only if they are the values of one numeric parameter, where None means no limit."""
+def _dots_only(finding: Finding) -> dict[str, Any]:
+    """A style without lines, unless the candidates are one parameter's numbers, where None means no limit."""
     labels = finding.figure_data["candidates"]
     return {} if all(not isinstance(label, str) or label == "None" for label in labels) else {"linestyle": ""}
 

@@ -6,12 +6,11 @@ Each function gives the lowest and the highest risk, or None if the data show no
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import stdtrit
 
 from foldlab.arrays import Floats, Indices
 from foldlab.auditing.scoring import Loop, Scoring
 from foldlab.validation.metrics import misclassified, unexplained_share
-from foldlab.validation.standard_errors import naive_se, normal_quantile, wilson_interval
+from foldlab.validation.standard_errors import naive_se, normal_quantile, student_quantile, wilson_interval
 
 LEVEL = 0.95
 BOTH_WAYS = np.array([-1, 1])
@@ -105,7 +104,7 @@ def rarest(y: Floats) -> int:
 
 
 def _student(count: int) -> float:
-    return float(-stdtrit(count - 1, (1 - LEVEL) / 2))
+    return student_quantile(LEVEL, count - 1)
 
 
 def _vary(values: Floats) -> bool:

@@ -36,6 +36,16 @@ def lead(finding: Finding) -> list[str]:
     return [*Account(**finding.figure_data).adjustments, headline(finding)]
 
 
+def winner_of(finding: Finding) -> int:
+    """Flat's candidate, counted from 0."""
+    return int(finding.summary["flat"]["candidate"].value) - 1
+
+
+def choices_of(finding: Finding) -> list[int]:
+    """The same for each outer fold."""
+    return [int(rows["candidate"].value) - 1 for name, rows in finding.summary.items() if name.startswith("fold-")]
+
+
 def remarks(finding: Finding) -> list[str]:
     """What a reader should know besides."""
     notes = list(Account(**finding.figure_data).notes)
@@ -93,14 +103,12 @@ class AuditResult(Result):
     @property
     def winner(self) -> int:
         """The place of those parameters in the grid, counted from 0."""
-        return int(self._value("flat", "candidate")) - 1
+        return winner_of(self._finding)
 
     @property
     def choices(self) -> list[dict[str, Any]]:
         """The parameters that each outer fold chose."""
-        folds = range(1, len(self.problem.loops.nesting.outer) + 1)
-        chosen = (int(self._value(f"fold-{fold}", "candidate")) - 1 for fold in folds)
-        return [dict(self.problem.candidates.parameters[candidate]) for candidate in chosen]
+        return [dict(self.problem.candidates.parameters[candidate]) for candidate in choices_of(self._finding)]
 
     @property
     def notes(self) -> list[str]:

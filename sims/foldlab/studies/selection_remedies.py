@@ -93,7 +93,7 @@ class SelectionRemedies(TuningStudy, ShiftFirst):
             if method != "nested":
                 summary[method]["minus_nested"] = measures.mean(values[method] - values["nested"], step)
         worse = 1 if self.scoring().perfect is None else -1  # so that optimism has one sign under every metric
-        truth_step = 1 / self._points() if self._points() and step else 0
+        truth_step = self.truth_step(self._points())
         for method in CHOICES:
             if (its_truth := values.get(f"{method}_truth")) is not None:
                 summary[method] = {

@@ -70,7 +70,7 @@ class ValidationCurve(TuningStudy):
 
     def summarise(self, values: Values) -> Summary:
         experiment, labels, metric = self.experiment(), self.labels(), self.scoring()
-        truth_step = 1 / experiment.fresh_size if experiment.fresh_size and self.step() else 0
+        truth_step = self.truth_step(experiment.fresh_size)
         summary: Summary = {}
         for curve in CURVES:
             for candidate, label in enumerate(labels):

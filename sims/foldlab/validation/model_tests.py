@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from foldlab import intervals
 from foldlab.arrays import Floats
+from foldlab.validation.standard_errors import student_quantile
 
 Rejections = NDArray[np.bool_]
 
@@ -23,12 +24,9 @@ def corrected_t(differences: Floats, training_per_test_row: float, level: float)
 
 def five_by_two(differences: Floats, level: float) -> Rejections:
     """Dietterich's test, by (half, replicate), two halves after another: the first against the scatter in the pairs."""
-    from scipy.special import stdtrit
-
     variances = np.square(differences[::2] - differences[1::2]) / 2
-    return np.asarray(
-        np.abs(differences[0]) > -stdtrit(len(variances), (1 - level) / 2) * np.sqrt(variances.mean(axis=0))
-    )
+    reach = student_quantile(level, len(variances)) * np.sqrt(variances.mean(axis=0))
+    return np.asarray(np.abs(differences[0]) > reach)
 
 
 def _excludes_zero(interval: intervals.Interval) -> Rejections:

@@ -20,6 +20,13 @@ def normal_quantile(level: float) -> float:
     return -NormalDist().inv_cdf((1 - level) / 2)
 
 
+def student_quantile(level: float, degrees_of_freedom: int) -> float:
+    """The same where the standard error is itself estimated."""
+    from scipy.special import stdtrit
+
+    return float(-stdtrit(degrees_of_freedom, (1 - level) / 2))
+
+
 def proportion_se(share: ArrayLike, count: float) -> Floats:
     p = np.asarray(share, dtype=float)
     return np.asarray(np.sqrt(p * (1 - p) / count))

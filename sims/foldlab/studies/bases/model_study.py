@@ -178,6 +178,10 @@ class ModelStudy(SamplingStudy):
         """How far one misclassified row moves a score; numbers have no such step."""
         return 1 / self.n if self.scoring().classifies else 0
 
+    def truth_step(self, points: int) -> float:
+        """The same for a truth that is measured on so many points; 0 for an exact one."""
+        return 1 / points if points and self.step() else 0
+
     def expected(self) -> Expected:
         return expected_scores(self.experiment())
 
@@ -189,7 +193,7 @@ class ModelStudy(SamplingStudy):
         """The mean truth with any closed form, the points that measured it, and the baseline of unequal classes."""
         experiment = self.experiment()
         points, baseline = experiment.fresh_size, experiment.baseline()
-        rows = {"mean": measures.mean(truth, 1 / points if points and self.step() else 0)}
+        rows = {"mean": measures.mean(truth, self.truth_step(points))}
         rows |= exact_rows(expected)
         if points:
             rows["points"] = exact(points)
