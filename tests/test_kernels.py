@@ -1,15 +1,18 @@
 """Every kernel against scikit-learn's estimator, prediction by prediction, on seeded random settings."""
 
 import warnings
+from functools import partial
+from itertools import product
 
 import numpy as np
 import pytest
 from scipy import stats
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeClassifier
+from sklearn.linear_model import ElasticNet, LinearRegression, LogisticRegression, Ridge, RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import SplineTransformer
+from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from foldlab.models.batch import Batch
@@ -20,7 +23,8 @@ from foldlab.models.rules import Task
 from foldlab.validation import splits
 from foldlab.validation.fits import Fits, each_fold, each_pair_of_folds, held_out_sets, training_fit
 
-REPLICATES = 3
+REPLICATES = 11  # more than fill the lanes once
+ITERATIVE = {"logistic": 1e-4, "elastic-net": 1e-4, "svc": 1e-3}  # how near these solvers get to the optimum
 
 
 def polynomial(degree):
@@ -41,6 +45,14 @@ CASES = [
     ("ridge", RidgeClassifier, 2, [{}, {"alpha": [300, 0.01]}]),
     ("ridge", Ridge, 0, [{}, {"alpha": [300, 0.01]}]),
     ("ols", LinearRegression, 0, [{}]),
+    (
+        "elastic-net",
+        partial(ElasticNet, tol=1e-13, max_iter=10**6),
+        0,
+        [{}, {"alpha": [3, 0.02], "l1_ratio": [0.1, 1]}],
+    ),
+    ("svc", partial(SVC, tol=1e-9), 2, [{}, {"C": [0.01, 100, 1]}, {"C": [0.1, 5], "gamma": ["auto", 0.1]}]),
+    ("svc", partial(SVC, tol=1e-9), 2, [{"C": [30, 0.3], "gamma": [0.05]}]),
     ("polynomial", polynomial, 0, [{"degree": [0, 4, 1]}, {"degree": [6]}]),
     ("knn", KNeighborsClassifier, 2, [{}, {"n_neighbors": [7, 1, 3]}, {"n_neighbors": [2, 5, 4]}]),
     ("knn", KNeighborsClassifier, 3, [{"n_neighbors": [1, 4, 7]}]),
@@ -86,7 +98,7 @@ def every_kind_of_fits(rng, batch):
     return partitions, [
         training_fit(n),
         each_fold(np.where(np.arange(n) < 8, np.arange(n), splits.TRAINING_ONLY)),  # one row at a time
-        each_pair_of_folds(labels)[0].only(2),
+        each_pair_of_folds(labels).fits.reordered(orders),
         held_out_sets(splits.stratified_samples(rng, strata, [1] * len(sizes), 3, REPLICATES)),
         Fits(np.arange(n), np.array([0, n]), pool=resamples.astype(np.int32), held_out=False),  # a bootstrap
     ]
@@ -145,13 +157,13 @@ def test_a_kernel_predicts_as_scikit_learn_does(name, estimator, classes, grids,
         theirs = their_outputs(model, x, y, new_x, ranks)
         sure = free_of_ties(model, x, y, new_x) if name == "tree" else np.ones(len(new_x), bool)
         assert ours[sure].astype(float) == pytest.approx(
-            theirs[sure].astype(float), rel=1e-5, abs=1e-4 if name == "logistic" else 1e-7
+            theirs[sure].astype(float), rel=1e-5, abs=ITERATIVE.get(name, 1e-7)
         )
         compared.append(sure.sum())
 
     for plan in every_kind_of_fits(rng, batch):
         for fits, predictions in zip(plan, learner.predict(batch, plan), strict=True):
-            for candidate, fit in np.ndindex(len(candidates), min(len(fits), 3)):
+            for candidate, fit in product(range(len(candidates)), rng.permutation(len(fits))[:3]):
                 replicate = int(rng.integers(REPLICATES))
                 training, scored = fits.rows(fit, n, replicate)
                 ours = predictions[candidate, fits.starts[fit] : fits.starts[fit + 1], replicate]

@@ -58,8 +58,8 @@ def test_refinement_equals_a_plain_search(model):
 
     def fit(point, rows):
         if model == "svc":
-            return SVC(C=10 ** (4 * point[0] - 2), gamma=1 / 8).fit(x[rows], y[rows])
-        return ElasticNet(10 ** (2 * point[0] - 2), l1_ratio=0.05 + 0.95 * point[1], max_iter=100_000).fit(
+            return SVC(C=10 ** (4 * point[0] - 2), gamma=1 / 8, tol=1e-9).fit(x[rows], y[rows])
+        return ElasticNet(10 ** (2 * point[0] - 2), l1_ratio=0.05 + 0.95 * point[1], max_iter=100_000, tol=1e-13).fit(
             x[rows], y[rows]
         )
 

@@ -46,7 +46,7 @@ def run(
         cluster: The address of a Dask scheduler to use in their place.
         blocks: A folder that keeps finished blocks for later calls, such as the command line's
             `runs/.blocks`. By default they go to a temporary folder that lasts as long as the result.
-        progress: Whether to show a progress bar on standard error.
+        progress: Whether to show the plan and the progress on standard error.
         **parameters: The study's parameters. A list sweeps, and several lists form a grid. `model` also takes a
             scikit-learn estimator or a dict of them by label, `grid` a dict, and `data` a pair (X, y).
 
@@ -137,4 +137,5 @@ def _carry_out(
     if not blocks:
         weakref.finalize(request, shutil.rmtree, folder, ignore_errors=True)
     with start_workers(options) as workers:
-        return kind.of([request], options.seed, folder, workers, progress)
+        (result,) = kind.each([request], options.seed, folder, workers, progress)
+    return result

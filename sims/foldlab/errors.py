@@ -34,6 +34,6 @@ def refusal(parameter: str, value: object, reason: str, nearest: object = None) 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     names, meant = list(known), name.lower().replace("learner", "model")  # the two mean the same
-    nearest = get_close_matches(meant, names, n=1, cutoff=0.4)
+    nearest = get_close_matches(meant, names, n=1, cutoff=0.6)
     advice = f" Did you mean {nearest[0]}?" if nearest else ""
     return InputError(f"unknown {kind} {name!r}.{advice} The choices are: {', '.join(names)}.")

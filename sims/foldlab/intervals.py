@@ -85,19 +85,28 @@ def bates(losses: ArrayLike, folds: ArrayLike, level: float = 0.95) -> Interval:
     labels, sizes = _checked_folds(folds, partitions, count, n)
     origin = checked[0, 0, 0].reshape(-1)  # sums of squares would lose a small variance beside a large mean
     flat = checked.reshape(partitions, count, n, -1) - origin
-    outer = flat[np.arange(partitions)[:, None], labels, np.arange(n)]
-    member = (labels[:, None] == np.arange(count)[:, None]).astype(float)
-    outer_sums, outer_squares = member @ outer, member @ np.square(outer)
-    inner_sums = flat.sum(axis=2) - outer_sums
-    a = np.square(inner_sums / (n - sizes) - outer_sums / sizes)
-    b = (outer_squares - np.square(outer_sums) / sizes) / ((sizes - 1) * sizes)
+    averaging = ((labels[:, None] == np.arange(count)[:, None]) / sizes)[:, None]
+    centre, se = bates_of_folds(averaging @ flat, averaging @ np.square(flat), sizes, level)[:2]
+    return _interval((origin + centre).reshape(checked.shape[3:])[()], se.reshape(checked.shape[3:])[()], level)
+
+
+def bates_of_folds(means: Floats, mean_squares: Floats, sizes: Floats, level: float) -> Interval:
+    """The same from each fold's mean loss and mean squared loss, by (partition, other fold left out, fold, dataset).
+
+    The folds' sizes come by (partition, fold, 1).
+    """
+    partitions, count = means.shape[:2]
+    n, folds = sizes[0].sum(), np.arange(count)
+    outer, outer_squares = means[:, folds, folds], mean_squares[:, folds, folds]
+    inner_sums = (means * sizes[:, None]).sum(axis=2) - outer * sizes
+    inner_squares = (mean_squares * sizes[:, None]).sum(axis=(0, 1, 2)) - (outer_squares * sizes).sum(axis=(0, 1))
+    a = np.square(inner_sums / (n - sizes) - outer)
+    b = (outer_squares - np.square(outer)) / (sizes - 1)
     inner_count = partitions * (count - 1) * n
-    inner_mean, outer_mean = inner_sums.sum(axis=(0, 1)) / inner_count, outer.mean(axis=(0, 1))
-    inner_squares = np.einsum("pkir,pkir->r", flat, flat) - outer_squares.sum(axis=(0, 1))
+    inner_mean, outer_mean = inner_sums.sum(axis=(0, 1)) / inner_count, (outer * sizes).sum(axis=1).mean(axis=0) / n
     floor = np.sqrt(np.maximum(inner_squares - inner_count * np.square(inner_mean), 0) / (inner_count - 1) / n)
     se = np.sqrt(np.maximum((a - b).mean(axis=(0, 1)), 0) * (count - 1) / count).clip(floor, floor * math.sqrt(count))
-    centre = origin + inner_mean - (1 + (count - 2) / count) * (inner_mean - outer_mean)
-    return _interval(centre.reshape(checked.shape[3:])[()], se.reshape(checked.shape[3:])[()], level)
+    return _interval(inner_mean - (1 + (count - 2) / count) * (inner_mean - outer_mean), se, level)
 
 
 def _interval(centre: Floats, se: Floats, level: float, degrees_of_freedom: int | None = None) -> Interval:

@@ -1,7 +1,7 @@
 """One study's result: its summary rows, and the way back to single replicates."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
@@ -39,10 +39,20 @@ class Result:
     _store: Store
 
     @classmethod
-    def of(cls, requests: Sequence[Request], seed: int, blocks: Path, workers: Workers, progress: bool) -> Self:
-        """Run one study's requests."""
-        store = Store(blocks, requests[0].study, seed)
-        return cls(requests, seed, run_requests(requests, store, workers, progress), blocks, store)
+    def each(
+        cls,
+        requests: Sequence[Request],
+        seed: int,
+        blocks: Path,
+        workers: Workers,
+        progress: bool,
+        meanwhile: Callable[[], object] = lambda: None,
+    ) -> Generator[Self, None, None]:
+        """Run the requests, and give each study's result once it is complete. See `run_requests`."""
+        studies = {request.study.name: request.study for request in requests}
+        stores = {name: Store(blocks, study, seed) for name, study in studies.items()}
+        for name, findings in run_requests(requests, stores, workers, progress, meanwhile):
+            yield cls([one for one in requests if one.study.name == name], seed, findings, blocks, stores[name])
 
     @property
     def study(self) -> type[Study]:

@@ -42,6 +42,13 @@ class Simulation(Computation):
         """A guess from the parameters alone. It sizes the blocks, so changing it changes the digits."""
         return 0.01
 
+    def expected_seconds(self) -> float | None:
+        return (
+            None
+            if type(self).seconds_per_replicate is Simulation.seconds_per_replicate
+            else self.seconds_per_replicate()
+        )
+
     def pick(self, data: Data, index: int) -> dict[str, Any]:
         """One replicate's data out of its batch."""
         return dict(data)

@@ -81,10 +81,13 @@ class Computation(Study):
     default_replicates: ClassVar[int] = 0  # 0 leaves it to each setting
     quick_replicates: ClassVar[int] = 0  # 0 takes a share of the default
     releases_gil: ClassVar[bool] = False  # if so, the workers are threads and not processes
-    unit: ClassVar[str] = "replicates"  # what one row of its values is
 
     def suits_threads(self) -> bool:
         return self.releases_gil
+
+    def expected_seconds(self) -> float | None:
+        """For one row of its values on one core, if it can guess."""
+        return None
 
     @abstractmethod
     def block_sizes(self, replicates: int) -> Iterable[int]:

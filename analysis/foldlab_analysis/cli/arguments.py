@@ -86,6 +86,8 @@ def parse(arguments: Sequence[str]) -> tuple[str, dict[str, Any]]:
         owners = [study for study, cls in STUDIES.items() if name in map(flag, cls.model_fields)]
         if owners and not command:
             raise InputError(f"{name} needs a study before it: {' or '.join(owners)}.")
+        if owners:
+            raise InputError(f"{command} has no {name}. These studies have: {', '.join(owners)}.")
         raise unknown("flag", name, [*parser.flags, "--help"])
     return command, vars(given)
 

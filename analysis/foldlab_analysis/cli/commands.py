@@ -4,11 +4,13 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import closing
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from foldlab import Result
-from foldlab.engine.plan import Options, Request
+from foldlab.engine.plan import Options
 from foldlab.engine.workers import start_workers
 from foldlab.errors import InputError, RunError
 from foldlab.studies import STUDIES
@@ -16,16 +18,18 @@ from foldlab_analysis.cli.arguments import parse
 from foldlab_analysis.cli.job import Job, kit_place, make_job
 from foldlab_analysis.output.folder import publish
 
+if TYPE_CHECKING:
+    from foldlab_analysis.output.report import Report
+
 FIGURES = "figures"  # within the blocks' folder
 RESUME = "Finished blocks are saved; the same command goes on from there."
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit status: 2 for bad input, 1 for a failed run, 130 after Ctrl-C."""
+def run_command(arguments: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        command, given = parse(sys.argv[1:] if arguments is None else arguments)
+        command, given = parse(arguments)
         if command == "list":
             width = max(map(len, STUDIES))
             print("\n".join(f"{name:{width}}  {study.question}" for name, study in STUDIES.items()))
@@ -43,17 +47,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(1, f"{str(error).rstrip('.')}. {RESUME}")
     except KeyboardInterrupt:
         return _fail(130, f"interrupted. {RESUME}")
+    except MemoryError:
+        return _fail(1, f"the memory ran out; try fewer --jobs. {RESUME}")
     return 0
 
 
 def _carry_out(job: Job) -> None:
-    results = _simulate(job)
+    results, report = _simulate_and_draw(job)
 
     from foldlab.replay import SCRIPT_SEED, replay
     from foldlab_analysis.output.manifest import provenance
-    from foldlab_analysis.output.report import Report
 
-    report = Report(job.formats)
     replay_seed = {"replay": job.options.seed, "all": SCRIPT_SEED}.get(job.kind)
     studies = [] if job.kind == "replay" else list(results.values())
     for result in studies:
@@ -69,7 +73,6 @@ def _carry_out(job: Job) -> None:
     if job.kind in ("all", "config"):
         report.add_front_page(studies, job.command, lead)
     origin = provenance(job.command, job.options.seed, studies, replay_seed)
-    report.draw(job.blocks / FIGURES, job.options.jobs)
     _publish(job.folder, report.files, origin, job.blocks)
     print(*(table.text() for table in report.printed), sep="\n\n\n")
     print(f"\n{job.folder}", flush=True)
@@ -92,17 +95,30 @@ def _publish(folder: Path, files: dict[str, bytes], origin: dict[str, Any], bloc
         print(f"foldlab: a file had been edited; that version is kept as {path}", file=sys.stderr)
 
 
-def _simulate(job: Job) -> dict[str, Result]:
-    by_study: dict[str, list[Request]] = {}
+def _simulate_and_draw(job: Job) -> tuple[dict[str, Result], "Report"]:
+    """While the workers compute, this process loads matplotlib and draws the studies that are finished."""
+
+    @cache
+    def report() -> "Report":
+        from foldlab_analysis.output.report import Report
+
+        return Report(job.formats)
+
     for request in job.requests:
-        by_study.setdefault(request.study.name, []).append(request)
         for note in request.notes:
             print(note, file=sys.stderr)
-    with start_workers(job.options) as workers:
-        return {
-            name: Result.of(requests, job.options.seed, job.blocks, workers, progress=True)
-            for name, requests in by_study.items()
-        }
+    names, results = list(dict.fromkeys(request.study.name for request in job.requests)), {}
+    with (
+        start_workers(job.options) as workers,
+        closing(Result.each(job.requests, job.options.seed, job.blocks, workers, True, meanwhile=report)) as finished,
+    ):
+        for result in finished:
+            results[result.study.name] = result
+            if job.kind != "replay" and len(results) < len(names):
+                report().add_figures(result, job.blocks / FIGURES, jobs=1)
+    if job.kind != "replay":
+        report().add_figures(result, job.blocks / FIGURES, job.options.jobs)  # the last has the workers to itself
+    return {name: results[name] for name in names}, report()
 
 
 def _fail(status: int, message: str) -> int:

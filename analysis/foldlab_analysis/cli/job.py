@@ -14,9 +14,9 @@ from foldlab.engine.settings_file import read_config
 from foldlab.errors import InputError, flag, refusal
 from foldlab.studies import STUDIES
 from foldlab.studies.bases.sampling import READING
-from foldlab_analysis.output.folder import KIT_PAGE, check_writable
+from foldlab_analysis.output.folder import BLOCKS, KIT_PAGE, check_writable
 
-RESULTS, RUNS, BLOCKS = Path("results"), Path("runs"), ".blocks"
+RESULTS, RUNS = Path("results"), Path("runs")
 FORMATS = ("svg", "pdf", "png")
 SCRIPT_STUDIES = ("test-error-bar", "empty-fold", "learning-curves")  # the exact part of the note's script
 UNRECORDED = ("jobs", "cluster", "out")  # they change no result

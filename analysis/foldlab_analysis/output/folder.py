@@ -11,6 +11,7 @@ from foldlab.errors import InputError, refusal
 
 FORMAT = 2
 MANIFEST = "manifest.json"
+BLOCKS = ".blocks"
 KIT_PAGE = "index.html"
 OVERVIEW = {"README", "claims"}  # parts that speak of the studies, and go stale with any of them
 
@@ -23,7 +24,14 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest = json.loads(path.read_bytes())
         version, paths = manifest["foldlab_format"], [*manifest["outputs"], *manifest.get("unfinished", {})]
-    except (OSError, ValueError, KeyError, TypeError):
+    except ValueError:
+        if not b'{\n "foldlab_format"'.startswith(path.read_bytes()[:19]):
+            raise _not_ours(path) from None
+        raise InputError(
+            f"{path} is cut short, so foldlab cannot tell its own files in {folder} from yours. Move yours out, "
+            f"delete the rest but keep any folder {BLOCKS}, and run the command again; or use another --out."
+        ) from None
+    except (OSError, KeyError, TypeError):
         raise _not_ours(path) from None
     if version not in range(1, FORMAT + 1):
         raise InputError(

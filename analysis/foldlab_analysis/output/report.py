@@ -20,16 +20,23 @@ from foldlab_analysis.output.tables import Table, csv_text, escape
 class Report:
     formats: Sequence[str]
     files: dict[str, bytes] = field(default_factory=dict)  # by path within the run's folder
-    plots: dict[str, Plot] = field(default_factory=dict)  # by that path without the format
+    plots: dict[str, list[Plot]] = field(default_factory=dict)  # by study
     printed: list[Table] = field(default_factory=list)
 
+    def add_figures(self, result: Result, cache: Path, jobs: int | None) -> None:
+        plots = self.plots[result.study.name] = list(plots_of(result))
+        for plot, drawn in zip(
+            plots, render_all([Order(one, self.formats) for one in plots], cache, jobs), strict=True
+        ):
+            self.files |= {f"{result.study.name}/{plot.name}.{kind}": content for kind, content in drawn.files.items()}
+
     def add_study(self, result: Result, print_sweeps: bool = True) -> None:
-        name, plots = result.study.name, plots_of(result)
+        """Its tables and its page, after its figures."""
+        name, plots = result.study.name, self.plots[result.study.name]
         tables = [tables_of(result, request) for request in result.requests]
         self.printed += [table for own in (tables if print_sweeps else tables[:1]) for table in own]
         self._add(f"{name}/summary.csv", csv_text(result.columns, result.rows()))
         self._add(f"{name}/figure_data.json", _figure_data(result))
-        self.plots |= {f"{name}/{plot.name}": plot for plot in plots}
         parts = [table.markdown() for own in tables for table in own] + self._shown(plots, "")
         self._add_page(f"{name}/README.md", name, [result.study.question, *parts])
 
@@ -58,15 +65,9 @@ class Report:
             name = result.study.name
             parts += [f"## {name}", result.study.question]
             parts += [table.markdown() for table in tables_of(result, result.requests[0])]
-            parts += self._shown(plots_of(result), f"{name}/")
+            parts += self._shown(self.plots[name], f"{name}/")
             parts.append(f"More: [all its tables]({name}/README.md), [unrounded numbers]({name}/summary.csv).")
         self._add_page("README.md", "Results", parts)
-
-    def draw(self, cache: Path, jobs: int | None) -> None:
-        """Turn the plots into files."""
-        orders = [Order(plot, self.formats) for plot in self.plots.values()]
-        for stem, drawn in zip(self.plots, render_all(orders, cache, jobs), strict=True):
-            self.files |= {f"{stem}.{suffix}": content for suffix, content in drawn.files.items()}
 
     def _shown(self, plots: Iterable[Plot], folder: str) -> list[str]:
         suffix = min(self.formats, key=lambda one: one == "pdf")  # Markdown can link to a PDF but not show it

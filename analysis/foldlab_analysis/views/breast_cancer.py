@@ -13,6 +13,10 @@ from foldlab_analysis.drawing.plots import Plot, legend_below
 from foldlab_analysis.views.layout import Columns, View
 
 CREDIT = f"Data: {BUNDLED['breast-cancer'].credit}."
+EXACTLY = (
+    "On unscaled features scikit-learn's linear SVC stops short of its optimum, "
+    "so the parts exact-grid and nested solve it exactly."
+)
 METHODS = {
     "naive-bayes": "naive Bayes",
     "logistic": "logistic regression",
@@ -29,13 +33,15 @@ METHODS = {
 def _plots(result: Result) -> Iterator[Plot]:
     series: dict[str, dict[str, Estimate]] = {}
     for setting, finding in result.findings.items():
-        name = "scaled inside the folds" if dict(setting)["part"].startswith("scaled") else "as posted"
+        part = dict(setting)["part"]
+        name = "scaled inside the folds" if part.startswith("scaled") else "as posted"
+        if part == "exact-grid" or (part == "nested" and finding.most_replicates() > 1):  # a single run was SVC's
+            name = "unscaled, solved exactly"
         series.setdefault(name, {}).update({method: own["mean"] for method, own in finding.summary.items()})
     caption = (
         "The post feeds raw features to its models; see how far scaling them moves each score. SVC is a support "
         "vector classifier, with a linear or a radial (RBF) kernel. "
-        "A bar reaches two standard errors each way: between runs, "
-        f"or binomial ones for a single run. {CREDIT}"
+        f"{EXACTLY} A bar reaches two Monte Carlo errors each way. {CREDIT}"
     )
     yield Plot(
         "scores", "The post's models, with and without scaling", caption, (7.0, 4.4), partial(_draw, series=series)
@@ -64,7 +70,7 @@ VIEW = View(
                 "linear_share": "Folds that chose linear",
                 **{f"fold{fold}": f"Fold {fold}" for fold in range(5)},
             },
-            f"A single nested run carries its binomial error. {CREDIT}",
+            f"{EXACTLY} {CREDIT}",
         )
     ],
     charts=[],

@@ -32,7 +32,6 @@ class Account(NamedTuple):
 class Audit(Computation):
     name = "audit"
     question = "How much of the tuned model's cross-validated score is owed to the tuning?"
-    unit = "predictions"
 
     model: str
     metric: str

@@ -18,6 +18,10 @@ class Block(NamedTuple):
     def compute(self) -> Values:
         return self.setting.compute(self.seed, self.number, self.size)
 
+    def expected_seconds(self) -> float | None:
+        each = self.setting.expected_seconds()
+        return each and each * self.size
+
 
 def blocks_of(setting: Computation, seed: int, replicates: int) -> list[Block]:
     return [Block(setting, seed, number, size) for number, size in enumerate(setting.block_sizes(replicates))]

@@ -1,13 +1,14 @@
 """Runs requests: computes the blocks that are not saved, and summarises each setting."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-
-import numpy as np
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 
 from foldlab.arrays import Floats, Values
-from foldlab.engine.blocks import blocks_of, generator
+from foldlab.engine.blocks import Block, blocks_of, generator
+from foldlab.engine.memory import empty_columns
 from foldlab.engine.plan import Request, check_size
+from foldlab.engine.progress import Progress
 from foldlab.engine.provenance import is_built_in
 from foldlab.engine.store import Store
 from foldlab.engine.workers import Workers
@@ -16,73 +17,96 @@ from foldlab.study import Computation, Study
 
 OVERSHOOT = 1.05  # aim past the projected count, or half of all runs would need one more round
 
+Stores = Mapping[str, Store]  # by study
 
-def run_requests(requests: Sequence[Request], store: Store, workers: Workers, progress: bool) -> dict[Study, Finding]:
-    """Findings for one study's requests. A setting that several share is run once, to satisfy them all."""
-    study, seed = requests[0].study, store.seed
-    if not issubclass(study, Computation):
-        return {setting: finding_of(setting, {}, seed, 0) for request in requests for setting in request.settings}
-    wanted: dict[Computation, int] = {}
-    precisions: dict[Computation, float] = {}
-    for request in requests:
-        for setting in request.settings:
-            assert isinstance(setting, Computation)
-            wanted[setting] = max(wanted.get(setting, 0), request.first_round(setting))
-            precisions[setting] = min(precisions.get(setting, math.inf), request.effort.precision or math.inf)
-    if not is_built_in(study):
-        for setting, replicates in wanted.items():
-            store.drop_if_stale(blocks_of(setting, seed, replicates))
-    findings: dict[Study, Finding] = {}
+
+def run_requests(
+    requests: Sequence[Request], stores: Stores, workers: Workers, progress: bool, meanwhile: Callable[[], object]
+) -> Iterator[tuple[str, dict[Study, Finding]]]:
+    """Each study's findings, once they are complete. A setting that several requests share is run once.
+
+    The workers go on with later studies while the caller handles one, and while `meanwhile` is called at the start.
+    """
+    findings: dict[str, dict[Study, Finding]] = {name: {} for name in stores}
+    wanted, precisions = _first_round(requests, stores)
+    exact = [setting for request in requests for setting in request.settings if not isinstance(setting, Computation)]
     # Each round's size follows from the last round's digits alone, so the workers cannot change it.
-    while wanted:
-        more = {}
-        for setting, values in gather(wanted, store, workers, progress):
-            finding = findings[setting] = finding_of(setting, values, seed, wanted[setting])
-            del values  # free them before the next setting's arrive
-            if precisions[setting] < math.inf and (excess := finding.headline_error() / precisions[setting]) > 1:
-                more[setting] = math.ceil(finding.replicates * excess**2 * OVERSHOOT)
+    while wanted or exact:
+        blocks = {setting: blocks_of(setting, stores[setting.name].seed, count) for setting, count in wanted.items()}
+        missing = [block for some in blocks.values() for block in some if not stores[block.setting.name].has(block)]
+        last_settings, more = {setting.name: setting for setting in wanted}, {}
+        with closing(Progress(wanted, missing, workers.cores(), progress)) as bar, workers.computing(missing) as done:
+            meanwhile()
+            for one in exact:
+                findings[one.name][one] = finding_of(one, {}, stores[one.name].seed, 0)
+            yield from {one.name: findings[one.name] for one in exact}.items()
+            arrivals = _Arrivals(done, set(missing), stores, bar)
+            for setting, count in wanted.items():
+                seed, name = stores[setting.name].seed, setting.name
+                finding = findings[name][setting] = finding_of(setting, arrivals.joined(blocks[setting]), seed, count)
+                if precisions[setting] < math.inf and (excess := finding.headline_error() / precisions[setting]) > 1:
+                    more[setting] = math.ceil(count * excess**2 * OVERSHOOT)
+                if setting is last_settings[name] and not any(other.name == name for other in more):
+                    bar.finish_study(name)
+                    yield name, findings[name]
         if more:
             check_size(more.items(), "precision", min(precisions[setting] for setting in more))
-        wanted = more
-    return findings
-
-
-def gather(
-    wanted: Mapping[Computation, int], store: Store, workers: Workers, progress: bool
-) -> Iterator[tuple[Computation, Values]]:
-    """Each setting's first replicates in turn, from saved blocks where there are any."""
-    from tqdm import tqdm
-
-    blocks = {setting: blocks_of(setting, store.seed, replicates) for setting, replicates in wanted.items()}
-    missing = dict.fromkeys(block for own in blocks.values() for block in own if not store.has(block))
-    rows = {setting: sum(block.size for block in own) for setting, own in blocks.items()}
-    total = sum(rows.values())
-    saved = total - sum(block.size for block in missing)
-    name, unit = next((setting.name, f" {setting.unit}") for setting in wanted)
-    with (
-        tqdm(desc=name, total=total, initial=saved, unit=unit, unit_scale=True, disable=not progress) as bar,
-        workers.computing(list(missing)) as computed,
-    ):
-        for setting, own in blocks.items():
-            values: dict[str, Floats] = {}
-            start = 0
-            for block in own:
-                if block in missing:
-                    part = next(computed)
-                    store.save(block, part)
-                    bar.update(block.size)
-                elif loaded := store.load(block):
-                    part = loaded
-                else:  # damaged
-                    part = block.compute()
-                    store.save(block, part)
-                values = values or {column: np.empty(rows[setting]) for column in part}
-                for column in values:
-                    values[column][start : start + block.size] = part[column]
-                start += block.size
-            yield setting, values
+        wanted, exact = more, []
 
 
 def finding_of(setting: Study, values: Values, seed: int, replicates: int) -> Finding:
     figure_data = setting.figure_data(values, generator(setting.name, seed, 0))
     return Finding.rounded(setting, setting.summarise(values), figure_data, replicates)
+
+
+def _first_round(
+    requests: Sequence[Request], stores: Stores
+) -> tuple[dict[Computation, int], dict[Computation, float]]:
+    """Each setting's replicates, and the precision that it must reach."""
+    wanted: dict[Computation, int] = {}
+    precisions: dict[Computation, float] = {}
+    for request in requests:
+        for setting in request.settings:
+            if isinstance(setting, Computation):
+                wanted[setting] = max(wanted.get(setting, 0), request.first_round(setting))
+                precisions[setting] = min(precisions.get(setting, math.inf), request.effort.precision or math.inf)
+    for setting, replicates in wanted.items():
+        if not is_built_in(type(setting)):
+            stores[setting.name].drop_if_stale(blocks_of(setting, stores[setting.name].seed, replicates))
+    return wanted, precisions
+
+
+class _Arrivals:
+    """Saves the workers' blocks as they come, and hands out any block's values."""
+
+    def __init__(
+        self, done: Iterator[tuple[Block, Values]], missing: set[Block], stores: Stores, bar: Progress
+    ) -> None:
+        self._done, self._missing, self._stores, self._bar = done, missing, stores, bar
+
+    def joined(self, blocks: Sequence[Block]) -> Values:
+        """One setting's values."""
+        values: dict[str, Floats] = {}
+        start = 0
+        for block in blocks:
+            part = self._values_of(block)
+            values = values or empty_columns(block.setting.name, part.keys(), sum(one.size for one in blocks))
+            for name, column in values.items():
+                column[start : start + block.size] = part[name]
+            start += block.size
+        return values
+
+    def _values_of(self, block: Block) -> Values:
+        while block in self._missing:
+            arrived, values = next(self._done)
+            self._stores[arrived.setting.name].save(arrived, values)
+            self._missing.remove(arrived)
+            self._bar.finish(arrived)
+            if arrived == block:
+                return values
+        store = self._stores[block.setting.name]
+        if loaded := store.load(block):
+            return loaded
+        values = block.compute()  # the file was damaged
+        store.save(block, values)
+        return values

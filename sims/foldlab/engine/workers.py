@@ -5,8 +5,8 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +18,10 @@ from foldlab.errors import RunError, refusal
 
 CONNECT_SECONDS = 10
 OTHER_CODE = "a worker has another version of foldlab or of a numeric library; install the same on all and restart it"
-FEWEST_FOR_PROCESSES = 100  # blocks; threads start at once, but lose a tenth or more in waiting for the GIL
+SECONDS_FOR_PROCESSES = 4  # for each core; threads start at once, but lose a fifth or more in waiting for the GIL
+
+# Catching warnings is not thread-safe, so scikit-learn's fits take turns on a cluster's worker with several threads.
+_ONE_AT_A_TIME = threading.RLock()
 
 
 @dataclass
@@ -27,77 +30,104 @@ class Workers:
     client: Any = None  # a Dask client, if there is a cluster
     _has_processes: bool = False
 
+    def cores(self) -> int:
+        from joblib import cpu_count
+
+        return int(sum(self.client.nthreads().values()) if self.client else self.jobs or cpu_count())
+
     @contextmanager
-    def computing(self, blocks: Sequence[Block]) -> Iterator[Iterator[Values]]:
-        """The values of one study's blocks, in their order."""
+    def computing(self, blocks: Sequence[Block]) -> Iterator[Iterator[tuple[Block, Values]]]:
+        """The blocks with their values, about in their order. The work starts at once."""
         if not blocks:
             yield iter(())
             return
-        from joblib import Parallel, cpu_count, delayed, parallel_config
+        from joblib import Parallel, delayed, parallel_config
 
-        jobs = (self.jobs or cpu_count()) if len(blocks) > 1 else 1
-        worth_processes = self._has_processes or len(blocks) >= FEWEST_FOR_PROCESSES
-        samples = {block.setting: block._replace(size=1) for block in blocks}
-        if self.client:
-            backend = {"backend": "dask", "client": self.client, "n_jobs": -1}
-        elif jobs == 1 or (all(setting.suits_threads() for setting in samples) and not worth_processes):
-            backend = {"backend": "threading", "n_jobs": jobs}
-        else:
-            _compile_kernels(samples.values(), apart=not self._has_processes)
-            backend, self._has_processes = process_backend(jobs), True
-        tasks = (delayed(_compute_with_same_code)(block, engine_digest()) for block in blocks)
-        with parallel_config(**backend), warnings.catch_warnings():
+        tasks = _tasks(blocks)
+        calls = (delayed(_compute_with_same_code)(task, engine_digest()) for task in tasks)
+        with parallel_config(**self._backend(blocks)), warnings.catch_warnings():
             warnings.filterwarnings("ignore", r"\d+ tasks", UserWarning)  # cancelled by Ctrl-C or an error
-            with closing(Parallel(return_as="generator", batch_size=1)(tasks)) as results:
-                yield results
+            warnings.filterwarnings("ignore", "A worker stopped while", UserWarning)  # joblib renews one that has grown
+            with closing(Parallel(return_as="generator", batch_size=1)(calls)) as results:
+                yield (
+                    pair for task, found in zip(tasks, results, strict=True) for pair in zip(task, found, strict=True)
+                )
+
+    def _backend(self, blocks: Sequence[Block]) -> dict[str, Any]:
+        if self.client:
+            return {"backend": "dask", "client": self.client, "n_jobs": -1}
+        jobs = self.cores() if len(blocks) > 1 else 1
+        is_short = sum(block.expected_seconds() or 0.1 for block in blocks) < SECONDS_FOR_PROCESSES * min(jobs, 4)
+        suit_threads = all(setting.suits_threads() for setting in {block.setting for block in blocks})
+        if jobs == 1 or (suit_threads and is_short and not self._has_processes):
+            return {"backend": "threading", "n_jobs": jobs}
+        self._has_processes = True
+        return process_backend(jobs)
 
 
-def _compile_kernels(samples: Iterable[Block], apart: bool) -> None:
-    """Compute a block of each model once, so that the workers find its kernels on disk.
+def _tasks(blocks: Sequence[Block]) -> list[list[Block]]:
+    """First a task for each model, with one block of each study that uses it; then a task for each other block.
 
-    Compiling several models takes some 200 MB that are never freed, so that is left to a process which then ends.
+    So the workers compile different kernels side by side, and later find the others' on disk.
     """
-    from joblib.externals.loky import ProcessPoolExecutor
-
-    kernels = [block for block in samples if block.setting.suits_threads()]
-    by_model = {tuple(map(dict(block.setting).get, ("model", "rival"))): block for block in kernels}
-    if not apart or len(by_model) < 2:
-        for block in by_model.values():
-            block.compute()
-        return
-    compiler = ProcessPoolExecutor(1, initializer=_follow_parent)
-    try:
-        list(compiler.map(Block.compute, by_model.values()))
-    finally:
-        compiler.shutdown(kill_workers=True)
+    firsts: dict[str, dict[str, Block]] = {}
+    for block in blocks:
+        model = str(getattr(block.setting, "rival", None) or getattr(block.setting, "model", ""))
+        if model:
+            firsts.setdefault(model.partition(":")[0], {}).setdefault(f"{block.setting.name} {model}", block)
+    tasks = [list(by_study.values()) for by_study in firsts.values()]
+    taken = {block for task in tasks for block in task}
+    return tasks + [[block] for block in blocks if block not in taken]
 
 
 def process_backend(jobs: int) -> dict[str, Any]:
     """joblib's settings for worker processes. Calls with the same settings share the processes."""
-    return {"backend": "loky", "n_jobs": jobs, "inner_max_num_threads": 1, "initializer": _follow_parent}
+    start = {"initializer": _follow_parent, "initargs": (os.getpid(),)}
+    return {"backend": "loky", "n_jobs": jobs, "inner_max_num_threads": 1, **start}
 
 
-def _follow_parent() -> None:
+def _follow_parent(pid: int) -> None:
     """A worker leaves Ctrl-C to its parent, and does not outlive it."""
-
-    def watch(parent: int) -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()
+    threading.Thread(target=_end_with, args=(pid,), daemon=True).start()
+
+
+def _end_with(pid: int) -> None:
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.2)
+    os._exit(1)
 
 
 @contextmanager
 def start_workers(options: Options) -> Iterator[Workers]:
-    import scipy.linalg  # noqa: F401  # kernels call its BLAS, whose threads can be limited only once it is loaded
-    from threadpoolctl import threadpool_limits
-
     with ExitStack() as stack:
         client = _connect(stack, options.cluster) if options.cluster else None
-        stack.enter_context(threadpool_limits(1))
+        stack.enter_context(_one_thread_each())
         yield Workers(options.jobs, client)
+
+
+@contextmanager
+def _one_thread_each() -> Iterator[None]:
+    """Hold the numeric libraries to one thread. Those that are loaded only later learn that from the environment."""
+    from joblib import cpu_count
+    from threadpoolctl import ThreadpoolController
+
+    loaded, asked = ThreadpoolController(), os.environ.get("OMP_NUM_THREADS")
+    os.environ["OMP_NUM_THREADS"] = "1"
+    try:
+        with loaded.limit(limits=1):
+            yield
+    finally:
+        del os.environ["OMP_NUM_THREADS"]
+        os.environ.update({} if asked is None else {"OMP_NUM_THREADS": asked})
+        known = {library.filepath for library in loaded.lib_controllers}
+        for library in ThreadpoolController().lib_controllers:
+            if library.filepath not in known:
+                library.set_num_threads(int(asked) if asked and asked.isdecimal() else cpu_count())
 
 
 def _connect(stack: ExitStack, address: str) -> Any:
@@ -123,7 +153,8 @@ def _connect(stack: ExitStack, address: str) -> Any:
     return client
 
 
-def _compute_with_same_code(block: Block, digest: str) -> Values:
+def _compute_with_same_code(blocks: list[Block], digest: str) -> list[Values]:
     if digest != engine_digest():  # a worker can join after the start
         raise RunError(f"{OTHER_CODE}.")
-    return block.compute()
+    with nullcontext() if all(block.setting.suits_threads() for block in blocks) else _ONE_AT_A_TIME:
+        return [block.compute() for block in blocks]

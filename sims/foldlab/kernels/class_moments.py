@@ -1,61 +1,67 @@
-"""Two classes' means and variances under every fit, where the classes may differ between replicates.
-
-Data are stored as (row, feature, replicate), and every inner loop runs along the replicates.
-"""
+"""Two classes' means and variances under every fit, where the classes may differ between replicates."""
 
 import numpy as np
 
 from foldlab.arrays import Floats, Indices
-from foldlab.kernels import kernel
+from foldlab.kernels import filling_kernel, helper, lanes
+from foldlab.kernels.lanes import Lanes, if_above, in_every_lane, lanes_of
 
 
-@kernel
-def sums_of(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """The classes' counts, and by (sum, feature, replicate): each class's sum, and the sum of all squares."""
-    counts, sums = np.zeros((2, x.shape[2])), np.zeros((3, x.shape[1], x.shape[2]))
-    _add_rows(counts, sums, x, y, np.arange(len(x)), 1.0)
-    return counts, sums
-
-
-@kernel
 def moments_without(
-    x: Floats, y: Floats, counts: Floats, sums: Floats, members: Indices, starts: Indices
+    table: Floats, counts: Floats, placed: Floats, members: Indices, starts: Indices
 ) -> tuple[Floats, Floats, Floats]:
-    """Counts, means and the variances within the classes, with each run of members taken from the sums."""
-    _, features, replicates = x.shape
-    fits = starts.size - 1
-    fit_counts, means = np.empty((2, fits, replicates)), np.empty((2, fits, features, replicates))
-    variances, inverses = np.empty((fits, features, replicates)), np.empty((3, replicates))
-    for fit in range(fits):
-        left, rest = counts.copy(), sums.copy()
-        _add_rows(left, rest, x, y, members[starts[fit] : starts[fit + 1]], -1.0)
-        for r in range(replicates):
-            fit_counts[0, fit, r], fit_counts[1, fit, r] = left[0, r], left[1, r]
-            inverses[0, r] = 1 / left[0, r] if left[0, r] else np.nan
-            inverses[1, r] = 1 / left[1, r] if left[1, r] else np.nan
-            inverses[2, r] = 1 / (left[0, r] + left[1, r])
-        for feature in range(features):
-            for label in range(2):
-                for r in range(replicates):
-                    means[label, fit, feature, r] = rest[label, feature, r] * inverses[label, r]
-            for r in range(replicates):
-                between = (
-                    means[0, fit, feature, r] * rest[0, feature, r] + means[1, fit, feature, r] * rest[1, feature, r]
-                )
-                variances[fit, feature, r] = (rest[2, feature, r] - between) * inverses[2, r]
-    return fit_counts, means, variances
+    """Class sizes, means and the variances within the classes, with each run of members taken out of the pool.
+
+    `counts` says how often each row of `table` is in the pool, and the members are rows of `placed`.
+    """
+    tiles, fits, features = len(table), starts.size - 1, table.shape[2] - 2
+    found = lanes.empty(2, fits, tiles), lanes.empty(2, fits, features, tiles), lanes.empty(fits, features, tiles)
+    _fill_moments(table, counts, placed, members, starts, lanes.empty(2, 3, features + 1), *found)
+    return found
 
 
-@kernel
-def _add_rows(counts: Floats, sums: Floats, x: Floats, y: Floats, rows: Indices, sign: float) -> None:
-    _, features, replicates = x.shape
-    for row in rows:
-        for r in range(replicates):
-            counts[0, r] += sign * (1 - y[row, r])
-            counts[1, r] += sign * y[row, r]
-        for feature in range(features):
-            for r in range(replicates):
-                value = x[row, feature, r]
-                sums[0, feature, r] += sign * (1 - y[row, r]) * value
-                sums[1, feature, r] += sign * y[row, r] * value
-                sums[2, feature, r] += sign * value * value
+@filling_kernel
+def _fill_moments(
+    table: Floats,
+    counts: Floats,
+    placed: Floats,
+    members: Indices,
+    starts: Indices,
+    work: Floats,
+    sizes: Floats,
+    means: Floats,
+    variances: Floats,
+) -> None:
+    table, counts, placed, work = lanes_of(table), lanes_of(counts), lanes_of(placed), lanes_of(work)
+    sizes, means, variances = lanes_of(sizes), lanes_of(means), lanes_of(variances)
+    sums, rest, columns = work[0], work[1], work.shape[2]  # by column: each class's sum, and the sum of all squares
+    for tile in range(len(table)):
+        for column in range(columns):
+            sums[0, column] = sums[1, column] = sums[2, column] = in_every_lane(0.0)
+        for row in range(table.shape[1]):
+            _add_row(sums, table[tile, row], counts[tile, row])
+        for fit in range(len(starts) - 1):
+            for column in range(columns):
+                rest[0, column], rest[1, column], rest[2, column] = sums[0, column], sums[1, column], sums[2, column]
+            for member in range(starts[fit], starts[fit + 1]):
+                _add_row(rest, placed[tile, members[member]], in_every_lane(-1.0))
+            size0, size1 = rest[0, 0], rest[1, 0]
+            sizes[0, fit, tile], sizes[1, fit, tile] = size0, size1
+            share0, share1 = if_above(size0, 0.0, 1.0 / size0, np.nan), if_above(size1, 0.0, 1.0 / size1, np.nan)
+            share = 1.0 / (size0 + size1)
+            for column in range(1, columns):
+                mean0, mean1 = rest[0, column] * share0, rest[1, column] * share1
+                between = mean0 * rest[0, column] + mean1 * rest[1, column]
+                means[0, fit, column - 1, tile], means[1, fit, column - 1, tile] = mean0, mean1
+                variances[fit, column - 1, tile] = (rest[2, column] - between) * share
+
+
+@helper
+def _add_row(sums: Lanes, row: Lanes, count: Lanes) -> None:
+    as_class1 = count * row[len(row) - 1]
+    as_class0 = count - as_class1
+    for column in range(len(row) - 1):
+        value = row[column]
+        sums[0, column] += as_class0 * value
+        sums[1, column] += as_class1 * value
+        sums[2, column] += count * value * value

@@ -1,247 +1,129 @@
-"""Logistic regression with a ridge penalty, run to convergence.
+"""Logistic regression on parts of a dataset, run to convergence.
 
-Newton's method fits all rows. Every other fit lies near that one, so it starts there and takes L-BFGS steps with the
-same Hessian. All fits of a dataset step together, which makes their gradients two matrix products.
-The first column of `x` is all ones, and its coefficient is not penalised.
+Every such fit lies near that of all rows. So it starts there, and takes L-BFGS steps with the same Hessian.
+Eight fits of a dataset step together, one in each lane.
 """
 
-import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from foldlab.arrays import Floats
-from foldlab.kernels import reordering_kernel
-from foldlab.validation.fits import Layout
+from foldlab.arrays import Floats, Indices, Ints
+from foldlab.kernels import filling_kernel, helper, lanes
+from foldlab.kernels.algebra import CONVERGED, dot, exp, multiply
+from foldlab.kernels.lanes import WIDTH, Lanes, if_above, in_every_lane, lanes_of, sum_of_lanes
+from foldlab.validation.fits import Fits
 
-CONVERGED = 1e-12  # twice the fall in the objective that one more step promises
-MOST_STEPS = 100  # of L-BFGS, after which Newton's method takes over
-MOST_NEWTON_STEPS = 100
+MOST_STEPS = 60
 MEMORY = 6  # the steps that L-BFGS remembers
-FITS_AT_ONCE = 64
 
 
-@reordering_kernel
-def fit_all_rows(x: Floats, y: Floats, penalties: Floats) -> tuple[Floats, Floats]:
-    """Coefficients by (replicate, candidate, column), and the inverse Hessians there."""
+def refit(x: Floats, y: Floats, plan: Sequence[Fits], penalties: Floats, wholes: Floats, inverses: Floats) -> Floats:
+    """Coefficients by (candidate, fit, column, replicate) for all the plan's fits; NaN where one does not converge.
+
+    `x` comes by (replicate, row, column), with a first column of ones. The coefficients of all rows and the inverse
+    Hessians there come by (replicate, candidate).
+    """
     replicates, n, columns = x.shape
-    coefficients = np.zeros((replicates, penalties.size, columns))
-    inverses = np.zeros((replicates, penalties.size, columns, columns))
-    for r in range(replicates):
-        current = np.zeros(columns)  # each candidate starts from the one before
-        for candidate in range(penalties.size):
-            hessian = _newton(x[r], y[r], np.ones(n), penalties[candidate], current)
-            _copy(current, coefficients[r, candidate])
-            for column in range(columns):
-                inverses[r, candidate, column, column] = 1.0
-                _substitute(hessian, inverses[r, candidate, column])
-    return coefficients, inverses
+    layouts = [fits.layout(n, replicates) for fits in plan]
+    counts = np.stack([layout.counts for layout in layouts], axis=1)
+    left_out = np.hstack([layout.scored[:, : layout.starts[-1] * layout.held_out] for layout in layouts])
+    starts = np.cumsum([0, *np.concatenate([np.diff(fits.left_out_starts) for fits in plan])])
+    set_of_fit = np.repeat(np.arange(len(plan)), list(map(len, plan)))
+    coefficients = np.empty((penalties.size, set_of_fit.size, columns, replicates))
+    training = counts, set_of_fit, np.ascontiguousarray(left_out), starts
+    work = lanes.empty(2, n), lanes.empty(2 * MEMORY + 4, columns), lanes.empty(2, MEMORY)
+    _refit_each(x, np.ascontiguousarray(x.mT), y, *training, penalties, wholes, inverses, *work, coefficients)
+    return coefficients
 
 
-@reordering_kernel
-def refit(x: Floats, y: Floats, fits: Layout, penalties: Floats, wholes: Floats, inverses: Floats) -> Floats:
-    """Coefficients by (candidate, fit, column, replicate). `wholes` and `inverses` come from `fit_all_rows`."""
-    replicates, n, columns = x.shape
-    coefficients = np.empty((penalties.size, fits.starts.size - 1, columns, replicates))
+@filling_kernel
+def _refit_each(
+    x: Floats,
+    by_column: Floats,
+    y: Floats,
+    counts: Ints,
+    set_of_fit: Indices,
+    left_out: Ints,
+    starts: Indices,
+    penalties: Floats,
+    wholes: Floats,
+    inverses: Floats,
+    by_row: Floats,
+    vectors: Floats,
+    numbers: Floats,
+    coefficients: Floats,
+) -> None:
+    fits, (replicates, n, columns) = len(set_of_fit), x.shape
     for r in range(replicates):
-        for first in range(0, fits.starts.size - 1, FITS_AT_ONCE):
-            starts = fits.starts[first : first + FITS_AT_ONCE + 1]
-            weights = np.empty((starts.size - 1, n))
-            for fit in range(len(weights)):
+        for first in range(0, fits, WIDTH):
+            for lane in range(WIDTH):
+                fit = min(first + lane, fits - 1)
                 for row in range(n):
-                    weights[fit, row] = fits.counts[r, row]
+                    by_row[0, row, lane] = counts[r, set_of_fit[fit], row]
                 for member in range(starts[fit], starts[fit + 1]):
-                    weights[fit, fits.scored[r, member]] -= fits.held_out
-            for candidate in range(penalties.size):
-                found = _descend(
-                    x[r], y[r], weights, penalties[candidate], wholes[r, candidate], inverses[r, candidate]
-                )
-                for fit in range(len(weights)):
+                    by_row[0, left_out[r, member], lane] -= 1
+            for candidate in range(len(penalties)):
+                whole, inverse = wholes[r, candidate], inverses[r, candidate]
+                work = lanes_of(by_row), lanes_of(vectors), lanes_of(numbers)
+                _descend(x[r], by_column[r], y[r], penalties[candidate], whole, inverse, *work)
+                for lane in range(min(WIDTH, fits - first)):
                     for column in range(columns):
-                        coefficients[candidate, first + fit, column, r] = found[fit, column]
-    return coefficients
+                        coefficients[candidate, first + lane, column, r] = vectors[0, column, lane]
 
 
-@reordering_kernel
-def reweigh(x: Floats, y: Floats, weights: Floats, penalties: Floats, wholes: Floats, inverses: Floats) -> Floats:
-    """The same for fits that each weigh the rows in their own way, by (replicate, fit, row)."""
-    replicates, _, columns = x.shape
-    coefficients = np.empty((penalties.size, weights.shape[1], columns, replicates))
-    for r in range(replicates):
-        for candidate in range(penalties.size):
-            found = _descend(x[r], y[r], weights[r], penalties[candidate], wholes[r, candidate], inverses[r, candidate])
-            for fit in range(len(found)):
-                for column in range(columns):
-                    coefficients[candidate, fit, column, r] = found[fit, column]
-    return coefficients
-
-
-@reordering_kernel
-def _descend(x: Floats, y: Floats, weights: Floats, penalty: float, whole: Floats, inverse: Floats) -> Floats:
-    """Coefficients by (fit, column), for weights by (fit, row)."""
-    count, columns = len(weights), whole.size
-    coefficients, packed = np.empty((count, columns)), np.empty((count, columns))
-    # For each fit, its last steps, the changes that they made in the gradient, and one over their inner products
-    steps, changes = np.empty((count, MEMORY, columns)), np.empty((count, MEMORY, columns))
-    scales, shares = np.empty((count, MEMORY)), np.empty((count, MEMORY))
-    last_gradients = np.empty((count, columns))
-    active, running = np.arange(count), count  # the first `running` entries have not converged
-    for fit in range(count):
-        _copy(whole, coefficients[fit])
+@helper
+def _descend(
+    x: Floats,
+    by_column: Floats,
+    y: Floats,
+    penalty: float,
+    whole: Floats,
+    inverse: Floats,
+    by_row: Lanes,
+    vectors: Lanes,
+    numbers: Lanes,
+) -> None:
+    """`by_row[0]` says how often each row trains, and `vectors[0]` gets the coefficients."""
+    counts, residuals, columns = by_row[0], by_row[1], len(whole)
+    weights, gradient, last_gradient, direction = vectors[0], vectors[1], vectors[2], vectors[3]
+    # The last steps, the changes that they made in the gradient, and one over their inner products
+    steps, changes, scales, shares = vectors[4:], vectors[4 + MEMORY :], numbers[0], numbers[1]
+    for column in range(columns):
+        weights[column] = in_every_lane(whole[column])
+    positives = negatives = in_every_lane(0.0)
+    for row in range(len(y)):
+        positives, negatives = positives + counts[row] * y[row], negatives + counts[row] * (1 - y[row])
+    has_both_classes = running = if_above(positives * negatives, 0.0, 1.0, 0.0)
     for step in range(MOST_STEPS):
-        for place in range(running):
-            _copy(coefficients[active[place]], packed[place])
-        residuals = packed[:running] @ x.T
-        for place in range(running):
-            _weigh_residuals(residuals[place], y, weights[active[place]])
-        gradients = residuals @ x
-        oldest, newest = max(0, step - MEMORY), (step - 1) % MEMORY
-        for place in range(running):
-            fit, gradient = active[place], gradients[place]
-            _add(gradient[1:], penalty, coefficients[fit, 1:])
-            if step:
-                for column in range(columns):
-                    changes[fit, newest, column] = gradient[column] - last_gradients[fit, column]
-                scales[fit, newest] = 1 / _dot(steps[fit, newest], changes[fit, newest])
-            _copy(gradient, last_gradients[fit])
-            for earlier in range(step - 1, oldest - 1, -1):
-                slot = earlier % MEMORY
-                shares[fit, slot] = scales[fit, slot] * _dot(steps[fit, slot], gradient)
-                _add(gradient, -shares[fit, slot], changes[fit, slot])
-        directions = gradients @ inverse
-        still_running = 0
-        for place in range(running):
-            fit, direction = active[place], directions[place]
-            for earlier in range(oldest, step):
-                slot = earlier % MEMORY
-                _add(
-                    direction,
-                    shares[fit, slot] - scales[fit, slot] * _dot(changes[fit, slot], direction),
-                    steps[fit, slot],
-                )
-            for column in range(columns):
-                steps[fit, step % MEMORY, column] = -direction[column]
-                coefficients[fit, column] -= direction[column]
-            if not abs(_dot(direction, last_gradients[fit])) < CONVERGED:
-                active[still_running] = fit
-                still_running += 1
-        running = still_running
-        if not running:
-            break
-    for fit in active[:running]:
-        _copy(whole, coefficients[fit])
-        _newton(x, y, weights[fit], penalty, coefficients[fit])
-    for fit in range(count):
-        if not _has_both_classes(y, weights[fit]):
-            coefficients[fit, 0] = np.nan
-    return coefficients
-
-
-@reordering_kernel
-def _newton(x: Floats, y: Floats, weights: Floats, penalty: float, coefficients: Floats) -> Floats:
-    """Move the coefficients to the optimum, or make them NaN. Return the factored Hessian."""
-    n, columns = x.shape
-    weighted, hessian = np.empty_like(x), np.zeros((columns, columns))
-    for _ in range(MOST_NEWTON_STEPS if _has_both_classes(y, weights) else 0):
-        margins, gradient = np.empty(n), np.zeros(columns)
-        for row in range(n):
-            margins[row] = _dot(x[row], coefficients)
-            chance = 1 / (1 + math.exp(-margins[row]))
-            _add(gradient, weights[row] * (chance - y[row]), x[row])
-            for column in range(columns):
-                weighted[row, column] = weights[row] * chance * (1 - chance) * x[row, column]
-        hessian = x.T @ weighted
+        multiply(x, weights, residuals)
+        for row in range(len(y)):
+            residuals[row] = counts[row] * (1.0 / (1.0 + exp(-residuals[row])) - y[row])
+        multiply(by_column, residuals, gradient)
         for column in range(1, columns):
-            gradient[column] += penalty * coefficients[column]
-            hessian[column, column] += penalty
-        _factor(hessian)
-        direction = gradient.copy()
-        _substitute(hessian, direction)
-        promise = _dot(direction, gradient)
-        _add(coefficients, -_safe_length(x, y, weights, penalty, coefficients, margins, direction), direction)
-        if not promise >= CONVERGED:
-            return hessian
-    coefficients[0] = np.nan
-    return hessian
-
-
-@reordering_kernel
-def _safe_length(
-    x: Floats, y: Floats, weights: Floats, penalty: float, coefficients: Floats, margins: Floats, direction: Floats
-) -> float:
-    """Halve a step against the direction until it is short, or the objective still falls at its end."""
-    moves, longest = np.empty(len(x)), 0.0
-    for row in range(len(x)):
-        moves[row] = _dot(x[row], direction)
-        longest = max(longest, abs(moves[row]))
-    length = 1.0
-    while length * longest > 1:  # over a shorter move the curvature changes too little to overshoot
-        fall = penalty * (_dot(coefficients[1:], direction[1:]) - length * _dot(direction[1:], direction[1:]))
-        for row in range(len(x)):
-            fall += weights[row] * (1 / (1 + math.exp(length * moves[row] - margins[row])) - y[row]) * moves[row]
-        if fall >= 0:
+            gradient[column] += penalty * weights[column]
+        remembered, newest = min(step, MEMORY), (step + MEMORY - 1) % MEMORY
+        for column in range(columns):
+            changes[newest, column], last_gradient[column] = gradient[column] - last_gradient[column], gradient[column]
+        scales[newest] = 1.0 / dot(steps[newest], changes[newest], columns)
+        for age in range(remembered):
+            slot = (step - 1 - age) % MEMORY
+            shares[slot] = scales[slot] * dot(steps[slot], gradient, columns)
+            _add(gradient, -shares[slot], changes[slot])
+        multiply(inverse, gradient, direction)
+        for earlier in range(step - remembered, step):
+            slot = earlier % MEMORY
+            _add(direction, shares[slot] - scales[slot] * dot(changes[slot], direction, columns), steps[slot])
+        for column in range(columns):
+            steps[step % MEMORY, column] = -direction[column]
+            weights[column] -= if_above(running, 0.0, direction[column], 0.0)
+        running = if_above(CONVERGED, abs(dot(direction, last_gradient, columns)), 0.0, running)
+        if not sum_of_lanes(running):
             break
-        length /= 2
-    return length
+    weights[0] = if_above(has_both_classes, running, weights[0], np.nan)
 
 
-@reordering_kernel
-def _weigh_residuals(margins: Floats, y: Floats, weights: Floats) -> None:
-    """Overwrite each margin with the row's weight times its chance minus its class."""
-    for row in range(margins.size):
-        margins[row] = weights[row] * (1 / (1 + _exp(-margins[row])) - y[row])
-
-
-@reordering_kernel
-def _exp(value: float) -> float:
-    """The exponential to 13 digits, by its series and squaring. Unlike `math.exp`, a loop over it is vectorised."""
-    small = min(max(value, -48.0), 48.0) / 256
-    result = 1.0
-    for order in range(11, 0, -1):
-        result = 1 + result * small * (1 / order)
-    for _ in range(8):
-        result *= result
-    return result
-
-
-@reordering_kernel
-def _has_both_classes(y: Floats, weights: Floats) -> bool:
-    return bool(0 < _dot(y, weights) < weights.sum())
-
-
-@reordering_kernel
-def _factor(matrix: Floats) -> None:
-    """Overwrite the lower triangle with Cholesky's factor, whose diagonal is kept as its inverse."""
-    for i in range(len(matrix)):
-        for j in range(i):
-            matrix[i, j] = (matrix[i, j] - _dot(matrix[i, :j], matrix[j])) * matrix[j, j]
-        matrix[i, i] = 1 / np.sqrt(matrix[i, i] - _dot(matrix[i, :i], matrix[i]))
-
-
-@reordering_kernel
-def _substitute(factor: Floats, vector: Floats) -> None:
-    """Multiply the vector by the inverse of the factored matrix, in place."""
-    for i in range(vector.size):
-        vector[i] = (vector[i] - _dot(factor[i, :i], vector)) * factor[i, i]
-    for i in range(vector.size - 1, -1, -1):
-        vector[i] *= factor[i, i]
-        _add(vector[:i], -vector[i], factor[i])
-
-
-@reordering_kernel
-def _dot(first: Floats, second: Floats) -> float:
-    total = 0.0
-    for i in range(first.size):
-        total += first[i] * second[i]
-    return total
-
-
-@reordering_kernel
-def _add(target: Floats, multiple: float, source: Floats) -> None:
-    for i in range(target.size):
+@helper
+def _add(target: Lanes, multiple: Lanes, source: Lanes) -> None:
+    for i in range(len(target)):
         target[i] += multiple * source[i]
-
-
-@reordering_kernel
-def _copy(source: Floats, target: Floats) -> None:
-    for i in range(source.size):
-        target[i] = source[i]

@@ -1,91 +1,170 @@
-"""Putting each point's neighbours in order. One ordering then serves every split and every k."""
+"""Distances between points, and each point's neighbours in order. One ordering serves every split and every k.
 
-from collections.abc import Callable
+Points come by (replicate, row, feature). The queries are the points to predict, and the voters those that train.
+"""
+
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from foldlab.arrays import Floats
-from foldlab.kernels import kernel
+from foldlab.kernels import filling_kernel, helper, lanes
+from foldlab.kernels.algebra import dot, four_dots
+from foldlab.kernels.lanes import WIDTH, Lanes, in_every_lane, lanes_of, largest_lane
 
-Keys = NDArray[
-    np.unsignedinteger
-]  # by (replicate, query, place): a distance whose lowest bits hold the neighbour's row
+Keys = NDArray[np.uint32]  # by (replicate, query, place); the lowest bits hold the neighbour's row
 
-KEYS_AT_ONCE = 80_000  # 640 kB, so that they are still in cache for the sort and the scan
+KEYS_AT_ONCE = 120_000  # so that they are still in cache for the sort and the scan
+QUERY_GROUP = 16  # pieces start at multiples of this many queries, since a loop's remainder is slow
 FEWEST_TO_PARTITION = 200  # shorter rows are sorted whole in less time
 
 
 def scan_neighbours(
-    x: Floats, queries: Floats, likely: int, scan: Callable[[Keys, int, np.uint64, slice, slice], bool]
+    x: Floats, queries: Floats, likely: int, scan: Callable[[Keys, int, np.uint32, slice, slice], bool]
 ) -> None:
-    """Call `scan(keys, reach, row_mask, replicates, queries)` piece by piece, on points by (replicate, row, feature).
+    """Call `scan(keys, reach, row_mask, replicates, queries)` piece by piece.
 
     At first only the `likely` nearest are put in order. If the scan returns false, it is called again with all.
     """
+    rows = x.shape[1]
+    row_bits = (rows - 1).bit_length()
+    row_mask = np.uint32(2**row_bits - 1)
+    if rows <= FEWEST_TO_PARTITION:
+        tags = np.arange(lanes.tiles_for(rows) * WIDTH, dtype=np.uint32)
+        tags[rows:] = 2**31 + (tags[rows:] << row_bits)  # spare lanes come last, and tie with nothing
+        tags, work = np.tile(tags, 4), lanes.empty(4, lanes.tiles_for(rows))
+        for points, voters, part, some in _pieces(x, queries, 2 * KEYS_AT_ONCE):
+            short_keys = lanes.aligned((*points.shape[:2], tags.size // 4), np.uint32)
+            flat_keys = short_keys.reshape(len(points), -1)
+            _fill_short_keys(points, voters, row_bits, tags, work, work.reshape(-1), flat_keys)
+            short_keys.sort()  # vectorised in NumPy; an argsort or Numba's sort is several times slower
+            _settle_near_ties(points, voters, rows, row_mask, work[0], work[0].reshape(-1), flat_keys)
+            scan(short_keys, rows, row_mask, part, some)
+        return
+    for distances, part, some in scan_distances(x, queries):
+        keys = distances.reshape(*distances.shape[:2], -1).view(np.uint64)
+        _tag_with_rows(keys, np.uint64(row_mask))
+        for reach in [likely, rows] if 2 * likely < rows else [rows]:
+            if reach < rows:
+                keys[..., :rows].partition(reach)
+            keys[..., :reach].sort()
+            if scan(keys[..., :reach].astype(np.uint32), reach, row_mask, part, some):
+                break
+
+
+def scan_distances(x: Floats, queries: Floats) -> Iterator[tuple[Floats, slice, slice]]:
+    """Squared distances by (replicate, query, tile of voters, lane), in pieces, each with its replicates and queries."""
+    for points, voters, part, some in _pieces(x, queries, KEYS_AT_ONCE):
+        distances = lanes.empty(*points.shape[:2], voters.shape[1])
+        _fill_distances(points, voters, distances)
+        yield distances, part, some
+
+
+def _pieces(x: Floats, queries: Floats, size: int) -> Iterator[tuple[Floats, Floats, slice, slice]]:
+    """Queries (-2q, |q|², 1) and tiles of voters (v, 1, |v|²), whose products are about so many squared distances."""
     replicates, rows, features = x.shape
-    row_mask = np.uint64(2 ** (rows - 1).bit_length() - 1)
-    queries_at_once = min(queries.shape[1], max(128, KEYS_AT_ONCE // rows))
-    replicates_at_once = max(1, 2 * KEYS_AT_ONCE // (rows * (queries_at_once + 3 * features)))
-    reaches = [likely, rows] if max(2 * likely, FEWEST_TO_PARTITION) < rows else [rows]
-    row_of_key = np.tile(np.arange(rows, dtype=np.uint32), queries_at_once if rows <= FEWEST_TO_PARTITION else 0)
+    queries_at_once = min(queries.shape[1], max(4, size // rows // QUERY_GROUP) * QUERY_GROUP)
+    replicates_at_once = max(1, size // (rows * (queries_at_once + features)))
     for first in range(0, replicates, replicates_at_once):
         part = slice(first, first + replicates_at_once)
-        voters = _as_columns(x[part])
+        voters = lanes.empty(len(x[part]), lanes.tiles_for(rows), features + 2)
+        _fill_voters(x[part], voters)
         for first_query in range(0, queries.shape[1], queries_at_once):
             some = slice(first_query, first_query + queries_at_once)
-            points = _as_rows(np.ascontiguousarray(queries[part, some]))
-            distances = np.matmul(points, voters)
-            if rows <= FEWEST_TO_PARTITION:  # keys of half the width sort faster
-                short_keys = np.empty(distances.shape, np.uint32)
-                _shorten(distances, points, voters, int(row_mask).bit_length(), row_of_key, short_keys)
-                short_keys.sort()  # vectorised in NumPy; an argsort or Numba's sort is several times slower
-                _settle_near_ties(short_keys, distances, np.uint32(row_mask))
-                scan(short_keys, rows, row_mask, part, some)
-                continue
-            keys = distances.view(np.uint64)
-            _tag_with_rows(keys, row_mask)
-            for reach in reaches:
-                if reach < rows:
-                    keys.partition(reach)
-                keys[..., :reach].sort()
-                if scan(keys, reach, row_mask, part, some):
-                    break
+            chosen = np.ascontiguousarray(queries[part, some])
+            points = np.empty((*chosen.shape[:2], features + 2))
+            _fill_points(chosen, points)
+            yield points, voters, part, some
 
 
-@kernel
-def _shorten(distances: Floats, points: Floats, voters: Floats, row_bits: int, row_of_key: Keys, keys: Keys) -> None:
-    """Fill keys of 32 bits with rounded distances. Flat loops keep the vector lanes full."""
-    for r in range(len(distances)):
+@filling_kernel
+def _fill_points(queries: Floats, points: Floats) -> None:
+    replicates, rows, features = queries.shape
+    for r in range(replicates):
+        for query in range(rows):
+            norm = 0.0
+            for feature in range(features):
+                points[r, query, feature] = -2.0 * queries[r, query, feature]
+                norm += queries[r, query, feature] * queries[r, query, feature]
+            points[r, query, features], points[r, query, features + 1] = norm, 1.0
+
+
+@filling_kernel
+def _fill_voters(x: Floats, voters: Floats) -> None:
+    """Spare lanes are zero."""
+    replicates, rows, features = x.shape
+    for r in range(replicates):
+        for tile in range(voters.shape[1]):
+            cells, columns, first = voters[r, tile], lanes_of(voters)[r, tile], tile * WIDTH
+            for feature in range(features + 1):
+                columns[feature] = in_every_lane(0.0)
+            for lane in range(min(WIDTH, rows - first)):
+                row = x[r, first + lane]
+                for feature in range(features):
+                    cells[feature, lane] = row[feature]
+                cells[features, lane] = 1.0
+            columns[features + 1] = dot(columns, columns, features)
+
+
+@filling_kernel
+def _fill_distances(points: Floats, voters: Floats, distances: Floats) -> None:
+    for r in range(len(points)):
+        for first in range(0, points.shape[1], 4):
+            _distances_of_four(points[r], first, lanes_of(voters)[r], lanes_of(distances)[r, first:])
+
+
+@helper
+def _distances_of_four(points: Floats, first: int, voters: Lanes, distances: Lanes) -> None:
+    """Fill the first rows of `distances`, for up to four queries."""
+    last = min(4, len(points) - first) - 1
+    a, b, c, d = distances[0], distances[min(1, last)], distances[min(2, last)], distances[last]
+    for tile in range(len(voters)):
+        a[tile], b[tile], c[tile], d[tile] = four_dots(points, first, len(points), voters[tile], points.shape[1])
+
+
+@filling_kernel
+def _fill_short_keys(
+    points: Floats, voters: Floats, row_bits: int, tags: Keys, work: Floats, flat_work: Floats, keys: Keys
+) -> None:
+    """Keys of 32 bits sort faster than the distances, so round those. `keys` comes by (replicate, query and place)."""
+    queries, features, places = points.shape[1], points.shape[2] - 2, len(tags) // 4
+    for r in range(len(points)):
         query_norm = voter_norm = 1e-300
-        for query in range(points.shape[1]):
-            query_norm = max(query_norm, points[r, query, -2])
-        for norm in voters[r, -1]:
-            voter_norm = max(voter_norm, norm)
+        for query in range(queries):
+            query_norm = max(query_norm, points[r, query, features])
+        for tile in range(voters.shape[1]):
+            voter_norm = max(voter_norm, largest_lane(lanes_of(voters)[r, tile, features + 1]))
         # No squared distance is more than twice the sum of the two squared norms.
         scale = (1 << (30 - row_bits)) / (query_norm + voter_norm)
-        source, target = distances[r].ravel(), keys[r].ravel()
-        for i in range(source.size):
-            target[i] = np.int32(np.int32(source[i] * scale) << np.int32(row_bits)) | row_of_key[i]
+        for first in range(0, queries, 4):
+            _distances_of_four(points[r], first, lanes_of(voters)[r], lanes_of(work))
+            target = keys[r, first * places : (first + 4) * places]
+            for i in range(len(target)):
+                target[i] = np.int32(np.int32(flat_work[i] * scale) << np.int32(row_bits)) | tags[i]
 
 
-@kernel
-def _settle_near_ties(keys: Keys, distances: Floats, row_mask: np.uint32) -> None:
-    """Order the few neighbours that rounding has made equal by their exact distances."""
+@filling_kernel
+def _settle_near_ties(
+    points: Floats, voters: Floats, rows: int, row_mask: np.uint32, work: Floats, exact: Floats, keys: Keys
+) -> None:
+    """Order the few neighbours that rounding has made equal by their exact distances, which `work` gets anew."""
     for r in range(len(keys)):
-        if _smallest_difference(keys[r].ravel()) > row_mask:
+        if _smallest_difference(keys[r]) > row_mask:
             continue
-        for query in range(keys.shape[1]):
-            ordered, exact = keys[r, query], distances[r, query]
+        for query in range(points.shape[1]):
+            ordered = keys[r, query * len(exact) : (query + 1) * len(exact)]
             if _smallest_difference(ordered) > row_mask:
                 continue
-            for place in range(1, ordered.size):  # an insertion sort, which has next to nothing to do
+            for tile in range(len(work)):
+                lanes_of(work)[tile] = dot(lanes_of(voters)[r, tile], points[r, query], points.shape[2])
+            for place in range(1, rows):  # an insertion sort, which has next to nothing to do
                 while place and exact[ordered[place] & row_mask] < exact[ordered[place - 1] & row_mask]:
                     ordered[place], ordered[place - 1] = ordered[place - 1], ordered[place]
                     place -= 1
 
 
-@kernel
+@helper
 def _smallest_difference(keys: Keys) -> np.uint32:
     """In the bits of two successive keys."""
     smallest = np.uint32(2**32 - 1)
@@ -94,38 +173,8 @@ def _smallest_difference(keys: Keys) -> np.uint32:
     return smallest
 
 
-@kernel
-def _as_rows(queries: Floats) -> Floats:
-    """Rows (-2q, |q|², 1), whose product with `_as_columns` is the squared distances."""
-    replicates, rows, features = queries.shape
-    left = np.empty((replicates, rows, features + 2))
-    for r in range(replicates):
-        for query in range(rows):
-            norm = 0.0
-            for feature in range(features):
-                left[r, query, feature] = -2.0 * queries[r, query, feature]
-                norm += queries[r, query, feature] * queries[r, query, feature]
-            left[r, query, features], left[r, query, features + 1] = norm, 1.0
-    return left
-
-
-@kernel
-def _as_columns(voters: Floats) -> Floats:
-    """Columns (v, 1, |v|²)."""
-    replicates, rows, features = voters.shape
-    right = np.empty((replicates, features + 2, rows))
-    for r in range(replicates):
-        for row in range(rows):
-            norm = 0.0
-            for feature in range(features):
-                right[r, feature, row] = voters[r, row, feature]
-                norm += voters[r, row, feature] * voters[r, row, feature]
-            right[r, features, row], right[r, features + 1, row] = 1.0, norm
-    return right
-
-
-@kernel
-def _tag_with_rows(keys: Keys, row_mask: np.uint64) -> None:
+@filling_kernel
+def _tag_with_rows(keys: NDArray[np.uint64], row_mask: np.uint64) -> None:
     """Put each row's number in its distance's lowest bits, and clear a sign that rounding left on a zero."""
     kept = ~row_mask & np.uint64(2**63 - 1)
     for r in range(keys.shape[0]):

@@ -7,25 +7,6 @@ from foldlab.kernels import kernel
 
 
 @kernel
-def take_rows(source: Floats, chosen: Ints) -> Floats:
-    """From (replicate, row, column) and row numbers by (replicate, place), to (place, column, replicate)."""
-    replicates, places = chosen.shape
-    taken = np.empty((places, source.shape[2], replicates))
-    # Four replicates at a time write to one cache line. A short last group repeats its last one.
-    for first in range(0, replicates, 4):
-        last = replicates - 1
-        a, b = np.uint64(first), np.uint64(min(first + 1, last))
-        c, d = np.uint64(min(first + 2, last)), np.uint64(min(first + 3, last))
-        for place in range(places):
-            row_a, row_b = np.uint64(chosen[a, place]), np.uint64(chosen[b, place])
-            row_c, row_d = np.uint64(chosen[c, place]), np.uint64(chosen[d, place])
-            for column in range(source.shape[2]):
-                taken[place, column, a], taken[place, column, b] = source[a, row_a, column], source[b, row_b, column]
-                taken[place, column, c], taken[place, column, d] = source[c, row_c, column], source[d, row_d, column]
-    return taken
-
-
-@kernel
 def take_values(source: Array, chosen: Ints) -> Array:
     """From (replicate, row) and row numbers by (replicate, place), to (place, replicate)."""
     taken = np.empty((chosen.shape[1], source.shape[0]), source.dtype)

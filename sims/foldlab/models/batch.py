@@ -42,19 +42,19 @@ class Batch:
         found: Derived = self._derived[derive]
         return found
 
-    def take(self, order: Ints | None) -> "Batch":
-        """These rows of each replicate, given by (replicate, place); by default all."""
-        if order is None:
-            return self
-        from foldlab.kernels.rows import take_rows
+    def once_at(self, derive: "Callable[[Batch, Floats], Derived]", points: Floats) -> Derived:
+        """The same for work on new points, such as all candidates' predictions. That on the last points is kept."""
+        last = self._derived.get(derive)
+        if last is None or (last[0] is not points and not np.array_equal(last[0], points)):
+            last = self._derived[derive] = points, derive(self, points)
+        found: Derived = last[1]
+        return found
 
-        if len(order) == 1:
-            return Batch(self.x[order[0]], self.y[order[0]], None if self.classes is None else self.classes[order[0]])
-        order = np.ascontiguousarray(order)
-        x = take_rows(self.once(x_by_replicate), order)
-        return (
-            Batch(x, self._targets_at(order)) if self.classes is None else Batch.with_classes(x, self.classes[order[0]])
-        )
+    def tiles(self, order: Ints | None = None) -> Floats:
+        """The table of `kernels.tiles`, with these rows of each replicate by (replicate, place); by default all."""
+        from foldlab.kernels.tiles import table_of
+
+        return self.once(_tiles) if order is None else table_of(self.once(rows_in_lanes), self.x.shape[1] + 2, order)
 
     def targets(self, fits: Fits) -> Array:
         """Those of the scored rows, by (member, replicate), with one column if the replicates share them."""
@@ -100,6 +100,23 @@ def x_by_replicate(batch: Batch) -> Floats:
 def y_by_replicate(batch: Batch) -> Floats:
     """By (replicate, row)."""
     return np.array(batch.y.T, float, order="C")
+
+
+def rows_in_lanes(batch: Batch) -> Floats:
+    """By (replicate, row, tile, lane): a one, the features, the target, and then zeros."""
+    from foldlab.kernels import lanes
+
+    rows = lanes.empty(batch.replicates, batch.n, lanes.tiles_for(batch.x.shape[1] + 2))
+    rows[:, :, -1] = 0
+    columns = lanes.joined(rows, batch.x.shape[1] + 2)
+    columns[..., 0], columns[..., 1:-1], columns[..., -1] = 1, np.moveaxis(batch.x, 2, 0), batch.y.T
+    return rows
+
+
+def _tiles(batch: Batch) -> Floats:
+    from foldlab.kernels.tiles import table_of
+
+    return table_of(batch.once(rows_in_lanes), batch.x.shape[1] + 2)
 
 
 def _shared_targets(batch: Batch) -> Array:

@@ -52,13 +52,11 @@ class Experiment:
         """The same for a single candidate, by (fold, replicate) and in the metric's units."""
         return [self.metric.score(risks[0]) for risks in self.risks(batch, plan)]
 
-    def row_scores(self, batch: Batch, plan: Sequence[Fits], members: Indices) -> Floats:
-        """A single candidate's score on each of these members, by (set of fits, *members.shape, replicate)."""
+    def losses(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
+        """For each set of fits in turn, a single candidate's losses by (member, replicate)."""
         assert self.metric.loss
-        losses = np.empty((len(plan), *members.shape, batch.replicates))
-        for number, predictions in enumerate(self.learner.predict(batch, plan)):
-            losses[number] = self.metric.loss(batch.targets(plan[number]), predictions[0])[members]
-        return self.metric.score(losses)
+        for fits, predictions in zip(plan, self.learner.predict(batch, plan), strict=True):
+            yield self.metric.loss(batch.targets(fits), predictions[0])
 
     def fold_risks(self, batch: Batch, fits: Fits, predictions: Array) -> Floats:
         """From predictions by (..., member, replicate) to risks by (..., fold, replicate)."""

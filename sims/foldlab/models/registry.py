@@ -6,11 +6,13 @@ from importlib import import_module
 from typing import Any
 
 from foldlab.models.learners.centroids import Centroid, Discriminant
+from foldlab.models.learners.elastic_net import ElasticNet
 from foldlab.models.learners.kernel import Kernel
 from foldlab.models.learners.least_squares import LeastSquares, Ridge
 from foldlab.models.learners.logistic import Logistic
 from foldlab.models.learners.neighbours import Neighbours
 from foldlab.models.learners.polynomial import Polynomial
+from foldlab.models.learners.support_vectors import SupportVectors
 from foldlab.models.learners.tree import Tree
 
 
@@ -74,8 +76,9 @@ MODELS = {
         regressor="sklearn.linear_model.ElasticNet",
         grid={"alpha": (1, 0.3, 0.1, 0.03, 0.01)},
         settings={"max_iter": 10_000},
+        kernel=ElasticNet,
     ),
-    "svc": Model("sklearn.svm.SVC", grid={"C": (0.1, 1, 10, 100)}),
+    "svc": Model("sklearn.svm.SVC", grid={"C": (0.1, 1, 10, 100)}, kernel=SupportVectors),
     "svr": Model(regressor="sklearn.svm.SVR", grid={"C": (0.1, 1, 10, 100)}),
     "forest": Model(
         "sklearn.ensemble.RandomForestClassifier",

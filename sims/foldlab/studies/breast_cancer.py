@@ -24,9 +24,19 @@ from foldlab.validation.nesting import Nesting, nested_cross_validation
 from foldlab.validation.selection import first_best
 from foldlab.validation.standard_errors import proportion_se
 
-Part = Literal["models", "forest", "rbf-grid", "linear-grid", "nested", "scaled-models", "scaled-grid", "scaled-nested"]
-SLOW_PARTS = ("linear-grid", "nested")  # a linear kernel converges very slowly on unscaled features
-RUNS = {"forest": 20, "nested": 1, "scaled-nested": 20}  # of the parts that are random
+Part = Literal[
+    "models",
+    "forest",
+    "rbf-grid",
+    "linear-grid",
+    "exact-grid",
+    "nested",
+    "scaled-models",
+    "scaled-grid",
+    "scaled-nested",
+]
+RANDOM_PARTS, RUNS = ("forest", "nested", "scaled-nested"), 20
+SECONDS_A_FOLD = {"linear-grid": 2.7, "forest": 0.1, "nested": 0.06, "scaled-nested": 0.05}  # the others take no time
 FOLDS, NESTED_FOLDS = 5, 4
 NESTED_GRID = {"C": [1, 10, 100], "kernel": ["rbf", "linear"]}
 
@@ -35,16 +45,18 @@ class BreastCancer(Computation):
     name = "breast-cancer"
     question = "Do the post's scores on the Wisconsin breast cancer data come back, and what does scaling change?"
     default_sweep: ClassVar[Grid] = {"part": get_args(Part)}
-    quick_sweep: ClassVar[Grid] = {"part": [part for part in get_args(Part) if part not in SLOW_PARTS]}
-    quick_note = "A quick run leaves out the slow linear fits on unscaled data: the parts linear-grid and nested."
-    quick_replicates = 5
-    unit = "folds"
+    quick_sweep: ClassVar[Grid] = {"part": [part for part in get_args(Part) if part != "linear-grid"]}
+    quick_note = "A quick run leaves out the part linear-grid, whose linear fits on unscaled data are slow."
+    quick_replicates = 2
 
     part: Part = Field("models", description="experiment")
 
     def block_sizes(self, replicates: int) -> Iterable[int]:
-        runs = (replicates or RUNS[self.part]) if self.part in RUNS else 1
+        runs = (replicates or RUNS) if self.part in RANDOM_PARTS else 1
         return repeat(1, runs * self._folds())
+
+    def expected_seconds(self) -> float:
+        return SECONDS_A_FOLD.get(self.part, 0.01)
 
     def compute(self, seed: int, number: int, size: int) -> Values:
         """One outer fold of one run."""
@@ -60,21 +72,16 @@ class BreastCancer(Computation):
 
     def summarise(self, values: Values) -> Summary:
         runs = {name: column.reshape(-1, self._folds()) for name, column in values.items()}
-        if self.part not in RUNS:
+        if self.part not in RANDOM_PARTS:
             return {
                 name: {"mean": exact(scores.mean()), **{f"fold{k}": exact(one) for k, one in enumerate(scores[0])}}
                 for name, scores in runs.items()
             }
         name = "forest" if self.part == "forest" else "nested"
         means, rows = runs[name].mean(axis=1), load_data()[1].size
-        if means.size > 1:
-            own = {"mean": measures.mean(means, 1 / rows), "sd": measures.sd(means, 1 / rows)}
-        else:  # one run shows no scatter; new rows would move it more than new folds do
-            own = {"mean": Estimate(float(means[0]), float(proportion_se(means[0], rows)), 1)}
+        own = {"mean": measures.mean(means, 1 / rows), "sd": measures.sd(means, 1 / rows)}
         if name == "nested":
-            share = runs["linear"].mean(axis=1)
-            single = Estimate(float(share[0]), 1 / NESTED_FOLDS, 1)  # the effect of one fold's choice
-            own["linear_share"] = measures.mean(share, 1 / NESTED_FOLDS) if share.size > 1 else single
+            own["linear_share"] = measures.mean(runs["linear"].mean(axis=1), 1 / NESTED_FOLDS)
             fold_error = float(proportion_se(means.mean(), rows // NESTED_FOLDS))
             own["fold_se"] = Estimate(
                 fold_error,
@@ -97,11 +104,15 @@ class BreastCancer(Computation):
         from sklearn.naive_bayes import GaussianNB
         from sklearn.svm import SVC
 
+        from foldlab.models.exact_svc import ExactSVC
+
         if self.part == "forest":
             models = {"forest": RandomForestClassifier(random_state=forest_seed)}
         elif self.part.endswith("models"):
             # The default solver stops early on unscaled features, at a point that depends on the build.
             models = {"naive-bayes": GaussianNB(), "logistic": LogisticRegression(solver="newton-cholesky", tol=1e-10)}
+        elif self.part == "exact-grid":
+            models = {f"linear-{c}": ExactSVC(C=c, kernel="linear") for c in (1, 10)}
         else:
             kernels = ["linear", "rbf"] if self.part == "scaled-grid" else [self.part.removesuffix("-grid")]
             models = {f"{kernel}-{c}": SVC(C=c, kernel=kernel) for kernel in kernels for c in (1, 10)}
@@ -110,8 +121,11 @@ class BreastCancer(Computation):
     def _nested_fold(self, rng: np.random.Generator, fold: int) -> Values:
         from sklearn.svm import SVC
 
+        from foldlab.models.exact_svc import ExactSVC
+
+        classifier = ExactSVC if self.part == "nested" else SVC
         outer, inner = nested_folds(rng, fold)
-        nesting, grid = Nesting(outer.size), self._candidates(SVC(), NESTED_GRID)
+        nesting, grid = Nesting(outer.size), self._candidates(classifier(), NESTED_GRID)
         nesting.add(each_fold(np.where(outer == fold, 0, splits.TRAINING_ONLY)), lambda training: [each_fold(inner)])
 
         def choose(folds: list[int]) -> dict[str, Any]:
@@ -119,7 +133,7 @@ class BreastCancer(Computation):
             return dict(grid.parameters[int(first_best(-accuracies))])
 
         def accuracy(outer_fold: int, parameters: dict[str, Any]) -> Floats:
-            return _accuracies(self._candidates(SVC(**parameters)), *nesting.split(outer_fold))
+            return _accuracies(self._candidates(classifier(**parameters)), *nesting.split(outer_fold))
 
         (best,), (score,) = nested_cross_validation(nesting, choose, accuracy)
         return {
@@ -146,5 +160,8 @@ def load_data() -> tuple[Any, Any]:
 
 
 def _accuracies(candidates: Candidates, training: Any, scored: Any) -> Floats:
+    from sklearn import config_context
+
     x, y = load_data()
-    return np.array([(one == y[scored]).mean() for one in candidates.predict(x[training], y[training], x[scored])])
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        return np.array([(one == y[scored]).mean() for one in candidates.predict(x[training], y[training], x[scored])])

@@ -14,7 +14,7 @@ from foldlab.studies.bases.model_study import ModelStudy
 from foldlab.studies.bases.takes_model import Demand
 from foldlab.study import Summary
 from foldlab.validation import splits
-from foldlab.validation.fits import each_fold, each_pair_of_folds
+from foldlab.validation.fits import Pairs, each_fold, each_pair_of_folds
 from foldlab.validation.random_splits import HALVINGS, TEST_SETS
 
 METHODS = ("naive-z", "naive-t", "per-point", "corrected-t", "conservative-z", "bates")
@@ -50,18 +50,11 @@ class ErrorBars(ModelStudy):
 
     def score(self, data: Data) -> dict[str, Floats]:
         experiment, batch, level = self.experiment(), data["batch"], self.level
-        labels, folds = self.fold_labels(), each_fold(self.fold_labels())
         found: dict[str, Interval] = {}
         if experiment.metric.loss:
-            pairs = each_pair_of_folds(labels)
-            plan = [pairs.fits, *map(pairs.fits.reordered, data.get("orders", ()))]
-            nested = experiment.row_scores(batch, plan, pairs.members_by_fold(self.n))
-            out_of_fold = nested[0, labels[folds.members], folds.members]
-            fold_scores = folds.means(out_of_fold)
-            found["per-point"] = intervals.per_point(out_of_fold, level)
-            found["bates"] = intervals.bates(nested, labels, level)
+            fold_scores, found["per-point"], found["bates"] = self._from_pairs_of_folds(data)
         else:
-            (fold_scores,) = experiment.scores(batch, [folds])
+            (fold_scores,) = experiment.scores(batch, [each_fold(self.fold_labels())])
         naive = found["naive-z"] = intervals.naive_z(fold_scores, level)
         found["naive-t"] = intervals.naive_t(fold_scores, level)
         if "tests" in data:
@@ -148,6 +141,26 @@ class ErrorBars(ModelStudy):
         scored = loops * self.n + test_sets * self.random_splits().test_rows
         cells = self.n * (3 * self.d + self.repeats * (folds + 1) + 50)
         return Demand(fits + test_sets, scored, cells, 7e-10 * (self.d + 4) * scored, sets=max(1, loops // folds))
+
+    def _from_pairs_of_folds(self, data: Data) -> tuple[Floats, Interval, Interval]:
+        """The first partition's fold scores and its per-point interval, and the bates interval of all partitions."""
+        (fits, table), labels, score = self._pairs(), self.fold_labels(), self.scoring().score
+        plan = [fits, *map(fits.reordered, data.get("orders", ()))]
+        means: list[Floats] = []
+        mean_squares: list[Floats] = []
+        for losses in self.experiment().losses(data["batch"], plan):
+            if not means:
+                out_of_fold = losses[self._pairs().out_of_fold_members()].astype(float)
+            means.append(fits.means(losses)[table])
+            mean_squares.append(means[-1] if losses.dtype == bool else fits.means(np.square(losses))[table])
+        sizes = np.tile(np.bincount(labels)[:, None], (len(plan), 1, 1)).astype(float)
+        centre, se, *ends = intervals.bates_of_folds(np.array(means), np.array(mean_squares), sizes, self.level)
+        bates = Interval(score(centre), se, *np.sort(score(np.array(ends)), axis=0))
+        return score(np.einsum("kkr->kr", means[0])), intervals.per_point(score(out_of_fold), self.level), bates
+
+    @per_setting
+    def _pairs(self) -> Pairs:
+        return each_pair_of_folds(self.fold_labels())
 
     @per_setting
     def _has_halves(self) -> bool:

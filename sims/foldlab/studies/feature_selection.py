@@ -1,6 +1,7 @@
 """Screening features before the folds, inside them, and by consensus."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from foldlab import measures
-from foldlab.arrays import Data, Floats, Values
+from foldlab.arrays import Data, Floats, Indices, Ints, Values
 from foldlab.errors import refusal
 from foldlab.histograms import histogram, lattice_width
 from foldlab.measures import exact
@@ -18,7 +19,6 @@ from foldlab.models.experiment import Experiment
 from foldlab.models.populations.base import CHANCE, standard_normals
 from foldlab.models.populations.classes import TwoGaussians
 from foldlab.models.rules import Task
-from foldlab.models.truth import Truth
 from foldlab.parameters import per_setting
 from foldlab.studies.bases.fields import Features, ModelName, Shift, check_both_classes_train, check_cells
 from foldlab.studies.bases.takes_model import Demand, TakesModel
@@ -26,17 +26,18 @@ from foldlab.study import Summary
 from foldlab.validation import splits
 from foldlab.validation.fits import each_fold
 from foldlab.validation.metrics import METRICS
-from foldlab.validation.screening import Mask, consensus, screen
+from foldlab.validation.screening import Kept, Screening
 
 METHODS = ("outside", "inside", "consensus")
 TEST_SIZE = 500
+BATCH_CELLS = 3_000_000  # a larger array is fetched from the system anew for each batch
 
 
 class FeatureSelection(TakesModel):
     name = "feature-selection"
     question = "What does cross-validation report when the features were chosen with the help of all rows?"
-    default_replicates = 200
-    sweep_replicates = 100
+    default_replicates = 2400
+    sweep_replicates = 1200
     reference_sweeps = ({"real": [0, 20, 50]},)
 
     model: ModelName = "knn:n_neighbors=1"
@@ -68,47 +69,49 @@ class FeatureSelection(TakesModel):
 
     def demand(self) -> Demand:
         screens = (self.folds + 1) * (self.folds * (self.folds + 1) // 2 + 1)
-        seconds = 1e-9 * self.d * (6 * self.n + screens * (12 + self.n / 3)) + 6e-4 * self.folds
+        seconds = 1e-9 * self.d * (self.n * (3 + self.folds / 5) + screens) + 5e-5 * self.folds
         return Demand(3 * self.folds + 2, 3 * self.n, self.n * self.d, seconds)
 
     def batch_size(self) -> int:
-        """Each replicate keeps its own number of features, so they cannot share a batch."""
-        return 1
-
-    def suits_threads(self) -> bool:
-        return False
+        """Replicates that keep equally many features are scored together, so a batch should hold many."""
+        return max(1, min(32, BATCH_CELLS // (self.n * self.d), int(0.1 / self.seconds_per_replicate())))
 
     def draw(self, rng: np.random.Generator) -> Data:
-        experiment, y = self.experiment(), (np.arange(self.n) % 2).astype(np.int32)
-        x = standard_normals(rng, self.n, self.d)
-        x[:, : self.real] += self.shift * (2 * y[:, None] - 1)
-        batch = experiment.seeded(rng, Batch.with_classes(x[:, :, None], y))
+        """The features come in tiles, by (replicate, tile, row, lane). The batch gets some once they are chosen."""
+        from foldlab.kernels.lanes import WIDTH, tiles_for
+
+        experiment, y, count = self.experiment(), self._classes(self.n), self.batch_size()
+        tiles, real = standard_normals(rng, count, tiles_for(self.d), self.n, WIDTH), np.arange(self.real)
+        tiles[:, real // WIDTH, :, real % WIDTH] += self.shift * (2 * y - 1)
+        batch = experiment.seeded(rng, Batch.with_classes(np.empty((self.n, 0, count)), y))
         # Fresh points are only ever seen through the kept features.
-        noise = standard_normals(rng, TEST_SIZE if experiment.fresh_size else 0, self.keep)
-        return {"batch": batch, "folds": splits.stratified_folds(y, self.folds), "test_noise": noise}
+        noise = standard_normals(rng, count, TEST_SIZE if experiment.fresh_size else 0, self.keep)
+        return {"batch": batch, "tiles": tiles, "folds": splits.stratified_folds(y, self.folds), "test_noise": noise}
 
     def pick(self, data: Data, index: int) -> dict[str, Any]:
-        return data["batch"].pick(0) | {"folds": data["folds"], "test_noise": data["test_noise"]}
+        dataset = _selected(data, [np.arange(self.d)] * (index + 1), np.array([index])).pick(0)
+        return dataset | {"folds": data["folds"], "test_noise": data["test_noise"][index].copy()}
 
-    def score(self, data: Data) -> dict[str, Any]:
+    def score(self, data: Data) -> dict[str, Floats]:
         batch, labels = data["batch"], data["folds"]
-        x, y, trains = batch.x[:, :, 0], batch.classes, labels != np.arange(self.folds)[:, None]
-        everywhere, *inside = screen(x, y, np.vstack([np.ones(self.n, bool), trains]), self.keep)
-        kept_by_fold = {
-            "outside": [everywhere] * self.folds,
-            "inside": inside,
-            "consensus": [consensus(x[training], y[training], self.folds, self.keep) for training in trains],
-        }
-        values: dict[str, Any] = {}
-        for method, selections in kept_by_fold.items():
-            values[method] = np.mean([self._error(batch, kept, labels == fold) for fold, kept in enumerate(selections)])
-        for name, kept in (("screen", everywhere), ("consensus", consensus(x, y, self.folds, self.keep))):
-            real = int(kept[: self.real].sum())
-            truth = self._truth(batch, kept, real, data["test_noise"])
-            values |= {f"{name}_truth": truth.risk, f"{name}_true_features": real}
-            values[f"{name}_false_features"] = kept.sum() - real
+        training_sets = [labels != fold for fold in range(self.folds)]
+        screenings = [
+            Screening(batch.classes, rows, self.folds, self.d, self.keep) for rows in [labels >= 0, *training_sets]
+        ]
+        everywhere, *by_fold = zip(*([screening.of(x) for screening in screenings] for x in data["tiles"]), strict=True)
+        errors: dict[str, list[Floats]] = {method: [] for method in METHODS}
+        for training, inside in zip(training_sets, by_fold, strict=True):
+            errors["outside"].append(self._errors(data, [kept.screen for kept in everywhere], training))
+            errors["inside"].append(self._errors(data, [kept.screen for kept in inside], training))
+            errors["consensus"].append(self._errors(data, [kept.consensus for kept in inside], training))
+        values = {method: np.mean(errors[method], axis=0) for method in METHODS}
+        for name, selections in zip(Kept._fields, zip(*everywhere, strict=True), strict=True):
+            real = np.array([np.count_nonzero(features < self.real) for features in selections])
+            values[f"{name}_truth"], variance = self._truths(data, selections, real)
+            values[f"{name}_true_features"] = real
+            values[f"{name}_false_features"] = np.array(list(map(len, selections))) - real
             if self.experiment().fresh_size:
-                values |= {f"{name}_variance": 0.0} | truth.variance(name)
+                values[f"{name}_variance"] = variance
         return values
 
     def summarise(self, values: Values) -> Summary:
@@ -130,23 +133,40 @@ class FeatureSelection(TakesModel):
     def figure_data(self, values: Values, rng: np.random.Generator) -> dict[str, Any]:
         return {"scores": {method: histogram(values[method], lattice_width(self.n)) for method in METHODS}}
 
-    def _on(self, kept: Mask, real: int = 0) -> Experiment:
-        """The experiment on these features, of which the real ones come first."""
-        experiment, count = self.experiment(), int(kept.sum())
-        population = TwoGaussians(count, self.shift * math.sqrt(real), signal_features=max(real, 1))
-        return replace(experiment, population=population, learner=experiment.learner.with_features(count))
+    def _on(self, features: int, real: int = 0) -> Experiment:
+        """The experiment on so many features, of which the real ones come first."""
+        experiment = self.experiment()
+        population = TwoGaussians(features, self.shift * math.sqrt(real), signal_features=max(real, 1))
+        return replace(experiment, population=population, learner=experiment.learner.with_features(features))
 
-    def _error(self, batch: Batch, kept: Mask, scored: Mask) -> float:
-        """Without a feature, a model can only guess."""
-        if not kept.any():
-            return CHANCE
-        fits = each_fold(np.where(scored, 0, splits.TRAINING_ONLY))
-        return float(self._on(kept).scores(batch.only(kept), [fits])[0].item())
+    def _errors(self, data: Data, selections: Sequence[Indices], training: np.ndarray) -> Floats:
+        """Each replicate's, on the other rows and with its own features. Without a feature, a model can only guess."""
+        fits, errors = each_fold(np.where(training, splits.TRAINING_ONLY, 0)), np.full(len(selections), CHANCE)
+        sizes = np.array(list(map(len, selections)))
+        for size in set(sizes.tolist()) - {0}:
+            replicates = np.flatnonzero(sizes == size)
+            errors[replicates] = self._on(size).scores(_selected(data, selections, replicates), [fits])[0][0]
+        return errors
 
-    def _truth(self, batch: Batch, kept: Mask, real: int, noise: Floats) -> Truth:
-        if not real:
-            return Truth(np.full(1, CHANCE))
-        y = (np.arange(len(noise)) % 2).astype(np.int32)
-        x = noise[:, : kept.sum()].copy()
-        x[:, :real] += self.shift * (2 * y[:, None] - 1)
-        return self._on(kept, real).truth(batch.only(kept), Batch.with_classes(x[:, :, None], y))
+    def _truths(self, data: Data, selections: Sequence[Indices], real: Indices) -> tuple[Floats, Floats]:
+        """The true risks of the models of all rows, and the variances of measuring them."""
+        risks, variances = np.full(len(selections), CHANCE), np.zeros(len(selections))
+        sizes, y = np.array(list(map(len, selections))), self._classes(data["test_noise"].shape[1])
+        for size, its_real in set(zip(sizes[real > 0].tolist(), real[real > 0].tolist(), strict=True)):
+            replicates = np.flatnonzero((sizes == size) & (real == its_real))
+            x = data["test_noise"][replicates, :, :size]
+            x[..., :its_real] += self.shift * (2 * y[:, None] - 1)
+            fresh = Batch.with_classes(np.moveaxis(x, 0, 2), y)
+            truth = self._on(size, its_real).truth(_selected(data, selections, replicates), fresh)
+            risks[replicates], variances[replicates] = truth.risk, truth.variance().get("truth_variance", 0)
+        return risks, variances
+
+    def _classes(self, rows: int) -> Ints:
+        return (np.arange(rows) % 2).astype(np.int32)
+
+
+def _selected(data: Data, selections: Sequence[Indices], replicates: Indices) -> Batch:
+    """These replicates, each with its own features. They must have equally many."""
+    batch, tiles = data["batch"], data["tiles"]
+    tile, lane = np.divmod([selections[replicate] for replicate in replicates], tiles.shape[-1])
+    return Batch(tiles[replicates[:, None], tile, :, lane].T, batch.y[:, replicates], batch.classes, batch.seed)

@@ -1,23 +1,23 @@
 """Zooming a grid in on its winner, round after round."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from dataclasses import replace
+from functools import partial
 from itertools import product
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from foldlab import measures
 from foldlab.arrays import Data, Floats, Values
-from foldlab.models.batch import Batch
+from foldlab.engine.batches import SHORT_LOOP_CELLS
+from foldlab.models.choice import ModelChoice
 from foldlab.models.experiment import Experiment
-from foldlab.models.learners.base import Candidate
-from foldlab.models.learners.refitting import Refitting
-from foldlab.models.populations.base import Population
+from foldlab.models.learners.base import Candidate, Work
+from foldlab.models.learners.kernel import Kernel
 from foldlab.models.populations.classes import TwoGaussians
 from foldlab.models.populations.numbers import Line
-from foldlab.models.registry import MODELS
 from foldlab.models.rules import Linear, Task
 from foldlab.parameters import per_setting
 from foldlab.simulation import Simulation
@@ -26,19 +26,27 @@ from foldlab.study import Grid, Summary
 from foldlab.validation import splits
 from foldlab.validation.metrics import METRICS
 from foldlab.validation.nesting import Nesting, nested_cross_validation
-from foldlab.validation.selection import first_best
+from foldlab.validation.selection import chosen, first_best
 
-Point = tuple[float, ...]  # hyperparameters, each mapped to [0, 1]
+Points = Floats  # by (point, hyperparameter, replicate), each mapped to [0, 1]
 SCHEMES = ("validation", "cv")
 SIDE = {"svc": 5, "elastic-net": 3}  # grid points along each hyperparameter
+DIMENSIONS = {"svc": 1, "elastic-net": 2}
 TEST_SIZE, REAL_FEATURES = 1000, 5
+
+
+class Search(NamedTuple):
+    """Each round's winner, and the risk that it won with."""
+
+    winners: Points
+    risks: Floats
 
 
 class GridRefinement(Simulation):
     name = "grid-refinement"
     question = "How much does zooming a grid in on its winner flatter the score, and does the model get better?"
     headline = ("bias",)
-    default_replicates = 100
+    default_replicates = 1600
     default_sweep: ClassVar[Grid] = {"model": ["svc", "elastic-net"]}
 
     model: Literal["svc", "elastic-net"] = Field("svc", description="learner")
@@ -52,58 +60,64 @@ class GridRefinement(Simulation):
         check_both_classes_train(self.n, self.folds)
         check_cells("d", self.d, self.n + TEST_SIZE, "(n + 1,000) × d")
 
+    def batch_size(self) -> int:
+        """Without a kernel, all replicates of a batch would have to try the same values."""
+        if not self.suits_threads():
+            return 1
+        experiment = self._experiment()
+        cells = experiment.learner.cells(Work(1, self.n)) + (self.n + experiment.fresh_size) * self.d
+        return 8 * max(1, min(8, SHORT_LOOP_CELLS // (8 * cells), int(0.1 / (8 * self.seconds_per_replicate()))))
+
     def seconds_per_replicate(self) -> float:
-        return 0.1
+        experiment, folds = self._experiment(), self.folds
+        first_round = SIDE[self.model] ** DIMENSIONS[self.model] * folds * (folds + 1) // 2
+        later_rounds = (self.rounds - 1) * (3 ** DIMENSIONS[self.model] - 1) * (folds**2 + folds + 1)
+        fits = first_round + later_rounds + 2 * self.rounds * (folds + 1)
+        return 1e-9 * experiment.learner.nanoseconds(Work(fits, fits * self.n // folds, experiment.fresh_size))
+
+    def suits_threads(self) -> bool:
+        return isinstance(self._experiment().learner, Kernel)
 
     def draw(self, rng: np.random.Generator) -> Data:
-        population, classes = self._population(), (np.arange(self.n + TEST_SIZE) % 2).astype(np.int32)
-        folds = splits.stratified_folds(classes[: self.n], self.folds)
-        if not isinstance(population, TwoGaussians):
-            return {"batch": population.draw(rng, self.n, 1), "fresh": None, "folds": folds}
-        x = population.draw_classes(rng, classes, 1).x
-        batch, fresh = (Batch.with_classes(x[rows], classes[rows]) for rows in (slice(self.n), slice(self.n, None)))
-        return {"batch": batch, "fresh": fresh, "folds": folds}
+        batch = self._experiment().draw(rng, self.batch_size())
+        folds = splits.stratified_folds(self._experiment().strata, self.folds)
+        return {"batch": batch, "fresh": self._experiment().draw_fresh(rng, batch), "folds": folds}
 
     def pick(self, data: Data, index: int) -> dict[str, Any]:
-        fresh = data["fresh"].pick(0, "test_") if data["fresh"] else {}
-        return data["batch"].pick(0) | {"folds": data["folds"]} | fresh
+        fresh = data["fresh"].pick(index, "test_") if data["fresh"] else {}
+        return data["batch"].pick(index) | {"folds": data["folds"]} | fresh
 
-    def score(self, data: Data) -> dict[str, float]:
+    def score(self, data: Data) -> dict[str, Floats]:
         batch, nesting = data["batch"], Nesting(self.n)
         nesting.add_by_pairs(data["folds"])
         (pairs,) = nesting.plan
+        losses: dict[tuple[int, bytes], Floats] = {}  # every search asks for the same first grid
 
-        @cache  # the schemes, the rounds and the two loops all ask for many of the same fits
-        def losses(fit: int, point: Point) -> Floats:
-            experiment, fits = self._experiment(point), pairs.only(fit)
-            (predictions,) = experiment.learner.predict(batch, [fits])
-            return np.ravel(np.square(predictions - batch.targets(fits)))  # on 0 and 1, this is the error
-
-        def fold_risk(fold: int, point: Point) -> float:
+        def fold_risks(fold: int, points: Points) -> Floats:
             fit, part = nesting.locate(fold)
-            return float(losses(fit, point)[part].mean())
+            if (key := (fit, points.tobytes())) not in losses:
+                fits = pairs.only(fit)
+                (predictions,) = self._trying(points).learner.predict(batch, [fits])
+                losses[key] = np.square(predictions - 1.0 * batch.targets(fits))  # on 0 and 1, this is the error
+            return np.asarray(losses[key][:, part].mean(axis=1))
 
-        def criterion(scheme: str, folds: list[int], point: Point) -> float:
-            return float(np.mean([fold_risk(fold, point) for fold in (folds[:1] if scheme == "validation" else folds)]))
+        def search(scheme: str, folds: list[int]) -> Search:
+            scored = folds[:1] if scheme == "validation" else folds
+            return self._refine(lambda points: np.mean([fold_risks(fold, points) for fold in scored], axis=0))
 
-        def search(scheme: str, folds: list[int]) -> list[Point]:
-            return self._winners(partial(criterion, scheme, folds))
+        def risks_by_round(fold: int, found: Search) -> Floats:
+            return fold_risks(fold, found.winners)
 
-        def risks_by_round(fold: int, winners: list[Point]) -> list[float]:
-            return [fold_risk(fold, winner) for winner in winners]
-
-        @cache
-        def true_risk(point: Point) -> float:
-            return float(self._experiment(point).truth(batch, data["fresh"]).risk[0])
-
+        flat = [search(scheme, nesting.outer) for scheme in SCHEMES]
+        final = self._trying(np.concatenate([found.winners for found in flat]))
         values = {}
-        for scheme in SCHEMES:
+        for place, scheme in enumerate(SCHEMES):
             _, outer_risks = nested_cross_validation(nesting, partial(search, scheme), risks_by_round)
-            nested = np.mean(outer_risks, axis=0)
-            for number, winner in enumerate(search(scheme, nesting.outer), start=1):
-                values[f"{scheme}_round{number}"] = criterion(scheme, nesting.outer, winner)
-                values[f"{scheme}-nested_round{number}"] = nested[number - 1]
-                values[f"{scheme}-truth_round{number}"] = true_risk(winner)
+            for number, nested in enumerate(np.mean(outer_risks, axis=0)):
+                truth = final.truth(batch, data["fresh"], np.full(batch.replicates, place * self.rounds + number))
+                values[f"{scheme}_round{number + 1}"] = flat[place].risks[number]
+                values[f"{scheme}-nested_round{number + 1}"] = nested
+                values[f"{scheme}-truth_round{number + 1}"] = truth.risk
         return values
 
     def summarise(self, values: Values) -> Summary:
@@ -118,33 +132,42 @@ class GridRefinement(Simulation):
             summary[scheme + kind] = own
         return summary
 
-    def _winners(self, criterion: Callable[[Point], float]) -> list[Point]:
-        """Each round's winner. The next grid is as large, centred on it, and half as far apart; a tie keeps it."""
-        side, dimensions = SIDE[self.model], 1 if self.model == "svc" else 2
-        steps = np.array(list(product(range(-(side // 2), side // 2 + 1), repeat=dimensions)))
-        winner, spacing, winners = (0.5,) * dimensions, 1 / (side - 1), []
-        for _ in range(self.rounds):
-            points = [winner, *map(tuple, np.clip(winner + spacing * steps, 0, 1).tolist())]
-            winner = points[int(first_best(np.array(list(map(criterion, points)))))]
+    def _refine(self, criterion: Callable[[Points], Floats]) -> Search:
+        """Each grid is as large as the last, centred on its winner, and half as far apart. A tie keeps the winner."""
+        side, dimensions = SIDE[self.model], DIMENSIONS[self.model]
+        winner, spacing = np.full((1, dimensions, self.batch_size()), 0.5), 1 / (side - 1)
+        best, winners, risks = criterion(winner), [], []
+        for number in range(self.rounds):
+            reach = 1 if number else side // 2  # two steps away lie points that have lost already
+            steps = np.array([step for step in product(range(-reach, reach + 1), repeat=dimensions) if any(step)])
+            others = np.clip(winner + spacing * steps[:, :, None], 0, 1)
+            found = np.concatenate([best, criterion(others)])
+            choices = first_best(found)
+            winner, best = chosen(np.concatenate([winner, others]), choices)[None], chosen(found, choices)[None]
             winners.append(winner)
+            risks.append(best)
             spacing /= 2
-        return winners
+        return Search(np.concatenate(winners), np.concatenate(risks))
 
-    def _population(self) -> Population:
-        if self.model == "svc":
-            return TwoGaussians(self.d, self.shift)
-        return Line(self.d, self.shift, signal_features=min(self.d, REAL_FEATURES))
-
-    def _candidate(self, point: Point) -> Candidate:
+    def _candidate(self, point: Any) -> Candidate:
         if self.model == "svc":
             return {"C": 10 ** (4 * point[0] - 2), "gamma": 1 / self.d}
         return {"alpha": 10 ** (2 * point[0] - 2), "l1_ratio": 0.05 + 0.95 * point[1], "max_iter": 100_000}
 
+    def _trying(self, points: Points) -> Experiment:
+        """The experiment with these candidates, whose values may differ between the replicates."""
+        experiment = self._experiment()
+        candidates = [self._candidate(point if self.suits_threads() else point[:, 0].tolist()) for point in points]
+        return replace(experiment, learner=experiment.learner.with_candidates(candidates))
+
     @per_setting
-    def _experiment(self, point: Point) -> Experiment:
+    def _experiment(self) -> Experiment:
+        """At the centre of the first grid."""
         classifies = self.model == "svc"
-        task = Task(2 * classifies, False, self.d, self.n, self.n // 3)
-        learner = Refitting(partial(MODELS[self.model].estimator, classifies), [self._candidate(point)], task)
-        if not classifies:
-            learner.rule = Linear
-        return Experiment(self._population(), learner, METRICS["error" if classifies else "mse"], self.n, TEST_SIZE)
+        task = Task(2 * classifies, False, self.d, self.n, self.n - 2 * -(-self.n // self.folds))
+        learner = ModelChoice.of(self.model).learner([self._candidate((0.5, 0.5))], task)
+        if classifies:
+            return Experiment(TwoGaussians(self.d, self.shift), learner, METRICS["error"], self.n, TEST_SIZE)
+        learner.rule = Linear
+        line = Line(self.d, self.shift, signal_features=min(self.d, REAL_FEATURES))
+        return Experiment(line, learner, METRICS["mse"], self.n, TEST_SIZE)

@@ -36,7 +36,7 @@ class SelectionRemedies(TuningStudy, ShiftFirst):
     name = "selection-remedies"
     question = "Are the cheap corrections, or the alternatives to picking the best score, as good as nesting?"
     headline = ("bias", "rmse")
-    default_replicates = 600
+    default_replicates = 6400
     default_sweep: ClassVar[Grid] = {"shift": [0, 1], "model": ["tree", "ridge"]}
     fewest_of_a_class: ClassVar[int] = 3
 
@@ -60,8 +60,7 @@ class SelectionRemedies(TuningStudy, ShiftFirst):
         means = outer.mean(axis=1)
         values = {"flat": found.flat, "nested": found.nested, "tibshirani": selection.tibshirani(outer)}
         if experiment.metric.loss:
-            labels = self.fold_labels()
-            out_of_fold = each_pair_of_folds(labels).members_by_fold(self.n)[labels, np.arange(self.n)]
+            out_of_fold = each_pair_of_folds(self.fold_labels()).out_of_fold_members()
             losses = experiment.metric.loss(batch.targets(pairs), predictions)[:, out_of_fold]
             values["bootstrap"] = selection.bootstrap_corrected(losses, data["resamples"])
         stopped_at, tried = selection.stop_early(means, PATIENCE)

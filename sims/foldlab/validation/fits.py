@@ -20,6 +20,14 @@ class Layout(NamedTuple):
     held_out: bool
 
 
+class Folds(NamedTuple):
+    """Runs of members. The sums of a fold are kept in the slot `number % slots`, until its number comes again."""
+
+    starts: Indices
+    numbers: Indices
+    slots: int
+
+
 @dataclass(frozen=True, eq=False)
 class Fits:
     """Fit i scores `members[starts[i]:starts[i + 1]]`, and trains on the pool without them.
@@ -36,6 +44,7 @@ class Fits:
     held_out: bool = True  # if not, the whole pool trains, as for the training error or a bootstrap
     disjoint: bool = True  # whether no row is a member twice
     inner_starts: Indices | None = None  # where each fold begins, if some fit scores more than one
+    fold_numbers: Indices | None = None  # which folds are then the same, numbered as they first appear
 
     def __len__(self) -> int:
         return self.starts.size - 1
@@ -43,6 +52,23 @@ class Fits:
     @property
     def fold_starts(self) -> Indices:
         return self.starts if self.inner_starts is None else self.inner_starts
+
+    def folds_to_subtract(self, most_kept: int) -> "Folds":
+        """For a kernel that subtracts folds from the pool's sums, and can keep the sums of so many folds."""
+        if not self.held_out:
+            return Folds(np.zeros(1, np.intp), np.zeros(0, np.intp), 1)
+        if self.fold_numbers is None or self.fold_numbers[-1] >= most_kept:
+            return Folds(self.starts, np.arange(len(self)), 1)
+        return Folds(self.fold_starts, self.fold_numbers, int(self.fold_numbers[-1]) + 1)
+
+    @property
+    def left_out_starts(self) -> Indices:
+        """Like `starts`, for the members that each fit takes out of the pool."""
+        return self.starts if self.held_out else np.zeros_like(self.starts)
+
+    @property
+    def most_left_out(self) -> int:
+        return int((self.starts[1:] - self.starts[:-1]).max()) if self.held_out else 0
 
     @property
     def is_resample(self) -> bool:
@@ -57,7 +83,7 @@ class Fits:
 
     def only(self, fit: int) -> "Fits":
         members = self.members[self.starts[fit] : self.starts[fit + 1]]
-        return replace(self, members=members, starts=np.array([0, members.size]), inner_starts=None)
+        return replace(self, members=members, starts=np.array([0, members.size]), inner_starts=None, fold_numbers=None)
 
     def reordered(self, order: Ints) -> "Fits":
         return replace(self, order=order)
@@ -159,13 +185,11 @@ class Pairs(NamedTuple):
     fits: Fits
     table: Indices  # at [j, k], the number of the scored fold that is fold k under the fit without j and k
 
-    def members_by_fold(self, n: int) -> Indices:
-        """By (fold, place): the member that scores the place under the fit without both that fold and its own."""
-        members, bounds = np.empty((len(self.table), n), np.intp), self.fits.fold_starts
-        for (fold, _), scored_fold in np.ndenumerate(self.table):
-            run = np.arange(bounds[scored_fold], bounds[scored_fold + 1])
-            members[fold, self.fits.members[run]] = run
-        return members
+    def out_of_fold_members(self) -> Indices:
+        """For each place, the member that scores it under the fit without its own fold alone."""
+        bounds = self.fits.fold_starts
+        members = np.concatenate([np.arange(bounds[fold], bounds[fold + 1]) for fold in self.table.diagonal()])
+        return members[np.argsort(self.fits.members[members])]
 
 
 def each_pair_of_folds(labels: Ints) -> Pairs:
@@ -173,18 +197,20 @@ def each_pair_of_folds(labels: Ints) -> Pairs:
     single = each_fold(labels)
     rows_of_fold = np.split(single.members, single.starts[1:-1])
     table = np.empty((len(single), len(single)), np.intp)
-    folds: list[Indices] = []
+    numbers: list[int] = []  # of the folds, as they are scored
     first_folds = []
     for first, second in combinations_with_replacement(range(len(single)), 2):
-        first_folds.append(len(folds))
-        table[second, first] = len(folds)
-        folds.append(rows_of_fold[first])
+        first_folds.append(len(numbers))
+        table[second, first] = len(numbers)
+        numbers.append(first)
         if second != first:
-            table[first, second] = len(folds)
-            folds.append(rows_of_fold[second])
+            table[first, second] = len(numbers)
+            numbers.append(second)
+    folds = [rows_of_fold[number] for number in numbers]
     fold_starts = np.cumsum([0, *map(len, folds)])
     starts = fold_starts[[*first_folds, len(folds)]]
-    return Pairs(Fits(np.concatenate(folds), starts, pool=single.pool, disjoint=False, inner_starts=fold_starts), table)
+    fits = Fits(np.concatenate(folds), starts, pool=single.pool, disjoint=False)
+    return Pairs(replace(fits, inner_starts=fold_starts, fold_numbers=np.array(numbers)), table)
 
 
 def _of_replicate(rows: Ints, replicate: int) -> Ints:

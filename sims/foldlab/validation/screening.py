@@ -1,26 +1,37 @@
 """Choosing features by their correlation with the class."""
 
+from itertools import combinations
+from typing import NamedTuple
+
 import numpy as np
-from numpy.typing import NDArray
 
-from foldlab.arrays import Floats, Ints
+from foldlab.arrays import Floats, Indices, Ints
 from foldlab.validation import splits
-from foldlab.validation.fits import each_pair_of_folds
-
-Mask = NDArray[np.bool_]
+from foldlab.validation.fits import each_fold
 
 
-def screen(x: Floats, y: Ints, trains: Mask, keep: int) -> Mask:
-    """By (training set, feature): whether it is among those most correlated with the class on that set."""
-    weights = trains / trains.sum(axis=1, keepdims=True)
-    covariances = (weights * (y - (weights @ y)[:, None])) @ x
-    strengths = np.square(covariances) / (weights @ np.square(x) - np.square(weights @ x))
-    kept = np.zeros(strengths.shape, bool)
-    np.put_along_axis(kept, np.argpartition(strengths, -keep, axis=1)[:, -keep:], True, axis=1)
-    return kept
+class Kept(NamedTuple):
+    """Features, in ascending order."""
+
+    screen: Indices  # those most correlated with the class
+    consensus: Indices  # those that every outer and inner training set keeps; the inner folds are the other outer ones
 
 
-def consensus(x: Floats, y: Ints, folds: int, keep: int) -> Mask:
-    """The features that every outer and inner training set keeps; the inner folds are the other outer folds."""
-    pairs, _ = each_pair_of_folds(splits.stratified_folds(y, folds))
-    return np.asarray(screen(x, y, pairs.labels(y.size) == splits.TRAINING_ONLY, keep).all(axis=0))
+class Screening:
+    """Both ways to choose `keep` of so many features, on the rows that `used` marks."""
+
+    def __init__(self, y: Ints, used: np.ndarray, folds: int, features: int, keep: int) -> None:
+        labels = np.full(y.size, splits.UNUSED, np.int32)
+        labels[used] = splits.stratified_folds(y[used], folds)
+        self._y, self._folds, self._features, self._keep = y.astype(float), each_fold(labels), features, keep
+        # The folds that each screen leaves out: first none, then each one and each pair
+        self._left_out = np.array([(folds, folds), *combinations(range(folds + 1), 2)])
+        trains = used & (labels != self._left_out[:, :1]) & (labels != self._left_out[:, 1:])
+        self._sizes = trains.sum(axis=1, dtype=float), trains @ self._y
+
+    def of(self, x: Floats) -> Kept:
+        """For one dataset, by (tile of features, row, lane)."""
+        from foldlab.kernels.screening import strengths_without, strongest_in_all
+
+        strengths = strengths_without(x, self._features, self._y, self._folds, self._left_out, *self._sizes)
+        return Kept(*(strongest_in_all(some, self._features, self._keep) for some in (strengths[:1], strengths[1:])))

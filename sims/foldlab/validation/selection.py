@@ -22,6 +22,8 @@ def chosen(by_candidate: Array, choices: Indices) -> Array:
     """Each replicate's values under its own choice."""
     if by_candidate.ndim == 2:
         return by_candidate[choices, np.arange(choices.size)]
+    if (choices == choices.flat[0]).all():
+        return np.asarray(by_candidate[choices.flat[0]])
     return np.take_along_axis(by_candidate, np.broadcast_to(choices, (1, *by_candidate.shape[1:])), axis=0)[0]
 
 

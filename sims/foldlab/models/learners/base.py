@@ -45,6 +45,10 @@ class Learner(ABC):
     def nanoseconds(self, work: Work) -> float:
         """A replicate's cost, beyond handling its rows. It sizes the blocks, so changing it changes the digits."""
 
+    @abstractmethod
+    def with_candidates(self, candidates: Sequence[Candidate]) -> Self:
+        """The same learner for other values of the same parameters."""
+
     def with_features(self, features: int) -> Self:
         """The same learner for fewer features."""
         fewer = copy(self)

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from foldlab.arrays import Array, Floats, Indices
-from foldlab.models.batch import Batch, x_by_replicate, x_in_lanes, y_by_replicate
+from foldlab.models.batch import Batch, rows_in_lanes, x_by_replicate, x_in_lanes, y_by_replicate
 from foldlab.models.learners.base import Work
 from foldlab.models.learners.kernel import MAX_COLUMNS, LinearKernel, is_number
 from foldlab.models.learners.least_squares import regress, regression_nanoseconds
@@ -34,17 +34,18 @@ class Centroid(LinearKernel):
     least_batch = 1
 
     def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
-        from foldlab.kernels.centroid import margins_of
+        from foldlab.kernels.centroid import margins_of, reordered_predictions
 
         if self._needs_moments(batch):
             yield from super().predict(batch, plan)
             return
+        assert batch.classes is not None
         for fits in plan:
-            sums, counts = batch.take(fits.pool).once(_class_sums)
-            placed = batch.take(fits.order)
-            assert placed.classes is not None
-            x = placed.once(x_in_lanes)
-            yield margins_of(x, placed.classes, sums, counts, fits.members, fits.starts, fits.held_out)[None] > 0
+            if fits.order is None and fits.pool is None:
+                x, (sums, counts) = batch.once(x_in_lanes), batch.once(_class_sums)
+                yield margins_of(x, batch.classes, sums, counts, fits.members, fits.starts, fits.held_out)[None] > 0
+            else:
+                yield reordered_predictions(batch.once(rows_in_lanes), self.task.features, batch.classes, fits)[None]
 
     def fit(self, batch: Batch, choices: Indices) -> Rule:
         if self._needs_moments(batch):
@@ -53,7 +54,7 @@ class Centroid(LinearKernel):
         means = sums / counts[:, None, None]
         return Linear(self.task, _halfway_between(means, means[1] - means[0]))
 
-    def coefficients(self, batch: Batch, placed: Batch, fits: Fits) -> Floats:
+    def coefficients(self, batch: Batch, placed: Floats, fits: Fits) -> Floats:
         moments = training_moments(batch, placed, fits)
         weights = moments.gap
         if self.task.ranks:  # scikit-learn ranks by distances in units of each feature's spread
@@ -93,7 +94,7 @@ class Discriminant(LinearKernel):
         size = min(task.features, task.rows) if plain else task.features
         return task.classes == 2 and task.fewest_rows > 3 and solvable and size <= MAX_COLUMNS
 
-    def coefficients(self, batch: Batch, placed: Batch, fits: Fits) -> Floats:
+    def coefficients(self, batch: Batch, placed: Floats, fits: Fits) -> Floats:
         moments = training_moments(batch, placed, fits)
         with np.errstate(divide="ignore", invalid="ignore"):
             if any(self.candidates):
@@ -119,7 +120,7 @@ class Discriminant(LinearKernel):
     def _is_wide(self) -> bool:
         return self.task.rows - 2 < self.task.features and not any(self.candidates)
 
-    def _plain(self, batch: Batch, placed: Batch, fits: Fits, moments: Moments) -> Floats:
+    def _plain(self, batch: Batch, placed: Floats, fits: Fits, moments: Moments) -> Floats:
         distinct_rows = moments.counts.sum(axis=0)
         if fits.is_resample:
             distinct_rows = np.count_nonzero(fits.layout(batch.n, batch.replicates).counts, axis=1)[None]
@@ -138,23 +139,24 @@ class Discriminant(LinearKernel):
             weights[fit, :, replicate] = _by_eigenvectors(x, y, moments.means[:, fit, :, replicate])
         return weights
 
-    def _shrunk(self, batch: Batch, placed: Batch, fits: Fits, moments: Moments) -> Floats:
+    def _shrunk(self, batch: Batch, placed: Floats, fits: Fits, moments: Moments) -> Floats:
         """Shrinking the covariance towards its mean variance is a ridge penalty."""
         shrinkage = np.array(self.values_of("shrinkage"), float)[:, None, None]
         penalties = shrinkage / (1 - shrinkage) * moments.counts.sum(axis=0) * moments.variances.mean(axis=1)
         return _by_regression(batch, placed, fits, moments, penalties) / (1 - shrinkage[..., None])
 
 
-def training_moments(batch: Batch, placed: Batch, fits: Fits) -> Moments:
-    from foldlab.kernels.class_moments import moments_without, sums_of
+def training_moments(batch: Batch, placed: Floats, fits: Fits) -> Moments:
+    from foldlab.kernels import lanes
+    from foldlab.kernels.class_moments import moments_without
+    from foldlab.kernels.tiles import counts_in
 
-    pool = batch.take(fits.pool)
-    sums = sums_of(pool.once(x_in_lanes), pool.once(_y_in_lanes))
-    starts = fits.starts if fits.held_out else np.zeros_like(fits.starts)
-    return Moments(*moments_without(placed.once(x_in_lanes), placed.once(_y_in_lanes), *sums, fits.members, starts))
+    counts = counts_in(fits.pool, batch.n, batch.replicates)
+    found = moments_without(batch.tiles(), counts, placed, fits.members, fits.left_out_starts)
+    return Moments(*(lanes.joined(one, batch.replicates) for one in found))
 
 
-def _by_regression(batch: Batch, placed: Batch, fits: Fits, moments: Moments, penalties: Floats) -> Floats:
+def _by_regression(batch: Batch, placed: Floats, fits: Fits, moments: Moments, penalties: Floats) -> Floats:
     """The inverse covariance times the gap. Regressing the class on the features gives it, up to a factor."""
     slopes = regress(batch, placed, fits, penalties)[:, :, 1:]
     unexplained = 1 - _inner(slopes, moments.gap)
@@ -207,10 +209,6 @@ def _class_sums(batch: Batch) -> tuple[Floats, Indices]:
 
     assert batch.classes is not None
     return class_sums(batch.once(x_in_lanes), batch.classes), np.bincount(batch.classes, minlength=2)
-
-
-def _y_in_lanes(batch: Batch) -> Floats:
-    return np.array(batch.y, float, order="C")
 
 
 def _moments_nanoseconds(work: Work, features: int) -> float:

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from foldlab.arrays import Array, Floats, Indices
-from foldlab.models.batch import Batch, x_in_lanes
-from foldlab.models.learners.base import Learner
+from foldlab.models.batch import Batch
+from foldlab.models.learners.base import Candidate, Learner
 from foldlab.models.learners.refitting import Refitting, coefficients_of
 from foldlab.models.rules import Linear, Rule
 from foldlab.validation.fits import Fits, training_fit
@@ -37,6 +37,16 @@ class Kernel(Learner):
     def with_features(self, features: int) -> Self:
         return type(self)(self.general.with_features(features))
 
+    def with_candidates(self, candidates: Sequence[Candidate]) -> Self:
+        return type(self)(self.general.with_candidates(candidates))
+
+    def by_replicate(self, parameter: str, batch: Batch) -> Floats:
+        """By (candidate, replicate). A kernel that reads a parameter so also takes an array of values for it."""
+        values = np.empty((len(self.candidates), batch.replicates))
+        for candidate, value in enumerate(self.values_of(parameter)):
+            values[candidate] = value
+        return values
+
     def values_of(self, parameter: str) -> list[Any]:
         """By candidate."""
         return [candidate.get(parameter, self.parameters[parameter][0]) for candidate in self.candidates]
@@ -44,7 +54,8 @@ class Kernel(Learner):
     def settled(self, batch: Batch, fits: Fits, values: Floats) -> Array:
         """Predictions from values by (candidate, member, replicate). The general learner makes the fits with a NaN."""
         predictions = self.task.decide(values)
-        for candidate, fit, replicate in np.argwhere(np.isnan(values[:, fits.starts[:-1]])):
+        doubtful = np.isnan(values[:, fits.starts[:-1]])
+        for candidate, fit, replicate in np.argwhere(doubtful) if doubtful.any() else ():
             members = slice(*fits.starts[fit : fit + 2])
             predictions[candidate, members, replicate] = self.general.predict_one(
                 batch, fits, candidate, fit, replicate
@@ -59,20 +70,20 @@ class LinearKernel(Kernel):
     least_batch = 16
 
     @abstractmethod
-    def coefficients(self, batch: Batch, placed: Batch, fits: Fits) -> Floats:
-        """By (candidate, fit, column, replicate), intercept first. `placed` has the rows in the fits' order."""
+    def coefficients(self, batch: Batch, placed: Floats, fits: Fits) -> Floats:
+        """By (candidate, fit, column, replicate), intercept first. `placed` is the tiles in the fits' order."""
 
     def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
-        from foldlab.kernels.least_squares import evaluate
+        from foldlab.kernels.tiles import evaluate
 
         narrow = self.narrowed(batch)
         for fits, (placed, coefficients) in zip(plan, self.fit_plan(narrow, plan), strict=True):
-            yield self.settled(batch, fits, evaluate(placed.once(x_in_lanes), fits.members, fits.starts, coefficients))
+            yield self.settled(batch, fits, evaluate(placed, fits.members, fits.starts, coefficients))
 
-    def fit_plan(self, batch: Batch, plan: Iterable[Fits]) -> Iterator[tuple[Batch, Floats]]:
+    def fit_plan(self, batch: Batch, plan: Iterable[Fits]) -> Iterator[tuple[Floats, Floats]]:
         """For each set of fits, the rows in its order and its coefficients."""
         for fits in plan:
-            placed = batch.take(fits.order)
+            placed = batch.tiles(fits.order)
             yield placed, self.coefficients(batch, placed, fits)
 
     def fit(self, batch: Batch, choices: Indices) -> Rule:
@@ -90,7 +101,7 @@ class LinearKernel(Kernel):
 
     def whole_coefficients(self, batch: Batch) -> Floats:
         """Those of all rows, by (candidate, column, replicate)."""
-        return self.coefficients(batch, batch, training_fit(batch.n))[:, 0]
+        return self.coefficients(batch, batch.tiles(), training_fit(batch.n))[:, 0]
 
     def narrows(self) -> bool:
         """Whether to fit in the space that the rows span. A model may, if turning the axes does not change it."""

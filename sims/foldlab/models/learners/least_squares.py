@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from foldlab.arrays import Floats
+from foldlab.arrays import Floats, Ints
 from foldlab.models.batch import Batch
 from foldlab.models.learners.base import Work
 from foldlab.models.learners.kernel import MAX_COLUMNS, LinearKernel, is_number
@@ -23,7 +23,7 @@ class Ridge(LinearKernel):
     def penalties(self) -> list[float]:
         return self.values_of("alpha")
 
-    def coefficients(self, batch: Batch, placed: Batch, fits: Fits) -> Floats:
+    def coefficients(self, batch: Batch, placed: Floats, fits: Fits) -> Floats:
         found = regress(batch, placed, fits, np.array(self.penalties(), float)[:, None, None])
         if self.task.classes:  # from the targets 0 and 1 to -1 and 1
             found *= 2
@@ -51,19 +51,23 @@ class LeastSquares(Ridge):
         return [0.0] * len(self.candidates)
 
 
-def regress(batch: Batch, placed: Batch, fits: Fits, penalties: Floats) -> Floats:
+def regress(batch: Batch, placed: Floats, fits: Fits, penalties: Floats) -> Floats:
     """Coefficients by (candidate, fit, column, replicate), for penalties by (candidate, fit, replicate).
 
     Fits or replicates that share their penalty have an axis of length one.
     """
+    from foldlab.kernels import lanes
     from foldlab.kernels.least_squares import by_correction, by_subtraction
 
-    table, products = placed.once(_table), batch.take(fits.pool).once(_gram)
-    starts = fits.starts if fits.held_out else np.zeros_like(fits.starts)
-    by_fit = np.array(np.broadcast_to(penalties, (len(penalties), len(fits), batch.replicates)), order="C")
-    if penalties.shape[1] == 1 < len(fits) and _correction_is_cheaper(np.diff(starts).max(), len(products)):
-        return np.array([by_correction(table, products, fits.members, starts, penalty[0]) for penalty in by_fit])
-    return by_subtraction(table, products, fits.members, starts, by_fit)
+    by_fit = lanes.split(np.broadcast_to(penalties, (*penalties.shape[:2], batch.replicates)))
+    corrects = penalties.shape[1] == 1 < len(fits) and _correction_is_cheaper(fits.most_left_out, placed.shape[2])
+    solve = by_correction if corrects else by_subtraction
+    return lanes.joined(solve(placed, products_of(batch, fits), fits, by_fit), batch.replicates)
+
+
+def products_of(batch: Batch, fits: Fits) -> Floats:
+    """The Gram matrix of the fits' pool."""
+    return batch.once(_gram) if fits.pool is None else _gram(batch, fits.pool)
 
 
 def regression_nanoseconds(work: Work, columns: int, rows: int, candidates: int) -> float:
@@ -77,14 +81,8 @@ def _correction_is_cheaper(left_out: float, columns: int) -> bool:
     return 5 * left_out < columns
 
 
-def _table(batch: Batch) -> Floats:
-    """A column of ones, the features and the target."""
-    table = np.empty((batch.n, batch.x.shape[1] + 2, batch.replicates))
-    table[:, 0], table[:, 1:-1], table[:, -1] = 1, batch.x, batch.y
-    return table
+def _gram(batch: Batch, pool: Ints | None = None) -> Floats:
+    from foldlab.kernels.grams import gram
+    from foldlab.kernels.tiles import counts_in
 
-
-def _gram(batch: Batch) -> Floats:
-    from foldlab.kernels.least_squares import gram
-
-    return gram(batch.once(_table))
+    return gram(batch.tiles(), counts_in(pool, batch.n, batch.replicates))

@@ -2,21 +2,22 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
 from typing import ClassVar
 
 import numpy as np
 
-from foldlab.arrays import Floats
-from foldlab.models.batch import Batch, x_by_replicate, y_by_replicate
+from foldlab.arrays import Floats, Indices
+from foldlab.models.batch import Batch, rows_in_lanes, x_by_replicate, y_by_replicate
 from foldlab.models.learners.base import Work
 from foldlab.models.learners.kernel import MAX_COLUMNS, LinearKernel, is_number
 from foldlab.validation.fits import Fits
 
+FITS_AT_ONCE = 64  # small sets of fits are joined until there are so many
+
 
 class Logistic(LinearKernel):
     parameters: ClassVar = {"C": (1.0, is_number(1e-8, 1e5))}
-    least_batch = 1
+    least_batch = 8
 
     def suits_task(self) -> bool:
         return self.task.classes == 2 and self.columns() <= MAX_COLUMNS + 1
@@ -24,24 +25,20 @@ class Logistic(LinearKernel):
     def narrows(self) -> bool:
         return self.task.features > 1.5 * self.task.rows
 
-    def coefficients(self, batch: Batch, placed: Batch, fits: Fits) -> Floats:
-        from foldlab.kernels.logistic import refit
+    def coefficients(self, batch: Batch, placed: Floats, fits: Fits) -> Floats:
+        return next(self._refit(batch, [fits]))[1]
 
-        x, y, layout = batch.once(_design), batch.once(y_by_replicate), fits.layout(batch.n, batch.replicates)
-        return refit(x, y, layout, self._penalties(), *batch.once(self._all_rows))
+    def whole_coefficients(self, batch: Batch) -> Floats:
+        return np.moveaxis(batch.once(self._all_rows)[0], 0, 2)
 
-    def fit_plan(self, batch: Batch, plan: Iterable[Fits]) -> Iterator[tuple[Batch, Floats]]:
-        """Resamples step together, as the fits of one set do."""
-        from foldlab.kernels.logistic import FITS_AT_ONCE, reweigh
-
-        for are_resamples, sets in groupby(plan, lambda fits: fits.is_resample):
-            if not are_resamples:
-                yield from super().fit_plan(batch, sets)
-            while are_resamples and (some := list(islice(sets, FITS_AT_ONCE))):
-                weights = np.stack([fits.layout(batch.n, batch.replicates).counts for fits in some], 1, dtype=float)
-                x, y = batch.once(_design), batch.once(y_by_replicate)
-                found = reweigh(x, y, weights, self._penalties(), *batch.once(self._all_rows))
-                yield from ((batch, found[:, [fit]].copy()) for fit in range(len(some)))
+    def fit_plan(self, batch: Batch, plan: Iterable[Fits]) -> Iterator[tuple[Floats, Floats]]:
+        waiting: list[Fits] = []
+        for fits in plan:
+            if sum(map(len, waiting)) >= FITS_AT_ONCE:
+                yield from self._refit(batch, waiting)
+                waiting = []
+            waiting.append(fits)
+        yield from self._refit(batch, waiting)
 
     def nanoseconds(self, work: Work) -> float:
         rows, columns = self.task.rows, self.columns()
@@ -59,9 +56,47 @@ class Logistic(LinearKernel):
         return 1 / np.array(self.values_of("C"), float)
 
     def _all_rows(self, batch: Batch) -> tuple[Floats, Floats]:
-        from foldlab.kernels.logistic import fit_all_rows
+        """Coefficients by (replicate, candidate, column), and the inverse Hessians there."""
+        from foldlab.kernels.lanes import by_replicate
+        from foldlab.kernels.newton import newton
+        from foldlab.kernels.tiles import counts_in
 
-        return fit_all_rows(batch.once(_design), batch.once(y_by_replicate), self._penalties())
+        table, counts = batch.tiles(), counts_in(None, batch.n, batch.replicates)
+        columns = table.shape[2] - 1
+        wholes = np.empty((batch.replicates, len(self.candidates), columns))
+        inverses, found = np.empty((*wholes.shape, columns)), np.zeros_like(table[:, 0, 1:])
+        for candidate, penalty in enumerate(self._penalties()):  # each starts from the one before
+            found, inverse = newton(table, counts, penalty, np.nan_to_num(found))
+            wholes[:, candidate] = by_replicate(found, batch.replicates)
+            inverses[:, candidate] = by_replicate(inverse, batch.replicates)
+        return wholes, inverses
+
+    def _refit(self, batch: Batch, plan: list[Fits]) -> Iterator[tuple[Floats, Floats]]:
+        from foldlab.kernels.logistic import refit
+
+        x, y = batch.once(_design), batch.once(y_by_replicate)
+        found, first = refit(x, y, plan, self._penalties(), *batch.once(self._all_rows)), 0
+        for fits in plan:
+            coefficients, first = found[:, first : first + len(fits)], first + len(fits)
+            for candidate in np.flatnonzero(np.isnan(coefficients[:, :, 0]).any(axis=(1, 2))).tolist():
+                unconverged = np.argwhere(np.isnan(coefficients[candidate, :, 0]))
+                for some in np.array_split(unconverged, -(-len(unconverged) // max(8, batch.replicates))):
+                    coefficients[candidate, some[:, 0], :, some[:, 1]] = self._by_newton(batch, fits, candidate, some)
+            yield batch.tiles(fits.order), coefficients
+
+    def _by_newton(self, batch: Batch, fits: Fits, candidate: int, cases: Indices) -> Floats:
+        """Coefficients by (case, column), where a case is a fit and a replicate."""
+        from foldlab.kernels import lanes
+        from foldlab.kernels.newton import newton
+        from foldlab.kernels.tiles import table_of
+
+        replicates, wholes = cases[:, 1], batch.once(self._all_rows)[0][:, candidate]
+        counts = np.array([np.bincount(fits.rows(fit, batch.n, r)[0], minlength=batch.n) for fit, r in cases])
+        table = table_of(batch.once(rows_in_lanes)[replicates], wholes.shape[1] + 1)
+        start = lanes.in_tiles(np.nan_to_num(wholes[replicates]))
+        return lanes.by_replicate(
+            newton(table, lanes.in_tiles(counts), self._penalties()[candidate], start)[0], len(cases)
+        )
 
 
 def _design(batch: Batch) -> Floats:

@@ -26,39 +26,38 @@ class Neighbours(Kernel):
         return True
 
     def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
-        from foldlab.kernels.knn import label_rows, unpack_votes
         from foldlab.kernels.rows import take_values
+        from foldlab.kernels.votes import label_rows, unpack_votes
 
         x, ks = batch.once(x_by_replicate), np.array(self.values_of("n_neighbors"), np.intp)
         if not self._counts_votes(ks) or not all(fits.disjoint and fits.held_out for fits in plan):
             yield from self._scan(batch, x, plan, ks)
             return
-        labels = np.full((batch.replicates, len(plan), batch.n), UNUSED, np.int32)
+        labels = np.full((len(plan), batch.replicates, batch.n), UNUSED, np.int32)
         scored, all_rows = [fits.scored_rows for fits in plan], np.arange(batch.n, dtype=np.int32)[None]
         for split, fits in enumerate(plan):
             pool = all_rows if fits.pool is None else np.ascontiguousarray(fits.pool)
-            label_rows(labels, split, scored[split], fits.starts, pool)
+            label_rows(labels[split], scored[split], fits.starts, pool)
         words = self._vote(batch, x, labels, labels, max(map(len, plan)), ks.max())
         for split_words, rows in zip(words, scored, strict=True):
             yield unpack_votes(np.array([take_values(word, rows) for word in split_words]), ks // 2)
 
     def fit(self, batch: Batch, choices: Indices) -> Rule:
+        from foldlab.kernels.votes import WORD
+
         ks = np.array(self.values_of("n_neighbors"), np.intp)[choices]
 
         def predict(x: Floats) -> Array:
-            from foldlab.kernels.knn import WORD
-
             queries = np.moveaxis(x, 2, 0)
             if not self._counts_votes(ks):
                 distinct, places = np.unique(ks, return_inverse=True)
                 every_query = training_fit(len(x))
                 return chosen(next(self._scan(batch, queries, [every_query], distinct)), places)
-            voters = np.full((batch.replicates, 1, batch.n), TRAINING_ONLY, np.int32)
-            (words,) = self._vote(
-                batch, queries, voters, np.zeros((batch.replicates, 1, len(x)), np.int32), 1, ks.max()
-            )
+            voters = np.full((1, batch.replicates, batch.n), TRAINING_ONLY, np.int32)
+            one_fold = np.zeros((1, batch.replicates, len(x)), np.int32)
+            (words,) = self._vote(batch, queries, voters, one_fold, 1, ks.max())
             word, bit = np.divmod(ks // 2, WORD)
-            return np.asarray((words[word, np.arange(batch.replicates)] >> bit.astype(np.int32)[:, None]).T & 1)
+            return np.asarray(words[word, np.arange(batch.replicates), : len(x)].T >> bit.astype(np.int32) & 1)
 
         return Opaque(predict)
 
@@ -71,45 +70,45 @@ class Neighbours(Kernel):
         return len(self.candidates) * work.scored
 
     def _counts_votes(self, ks: Indices) -> bool:
-        return self.task.classes == 2 and not self.task.ranks and bool((ks % 2).all())
+        return self.task.classes == 2 and not self.task.ranks and bool((ks % 2).all()) and ks.max() > 1
 
     def _likely_reach(self, k: int) -> int:
         """A number of neighbours that hardly ever holds fewer than k training rows."""
         return int(1.5 * (k + 1) * self.task.rows / self.task.fewest_rows) + 32
 
-    def _vote(self, batch: Batch, queries: Floats, labels: Ints, own: Ints, folds: int, k: int) -> Ints:
-        """The words of `count_votes`, for all replicates and queries."""
-        from foldlab.kernels.knn import WORD, count_votes
+    def _vote(self, batch: Batch, queries: Floats, labels: Ints, fold_of_query: Ints, folds: int, k: int) -> Ints:
+        """The words of an `Election`."""
         from foldlab.kernels.neighbours import scan_neighbours
+        from foldlab.kernels.votes import Election
 
-        y, candidates = np.array(batch.y.T, np.int32, order="C"), int(k) // 2 + 1
-        words = np.empty((own.shape[1], -(-candidates // WORD), *queries.shape[:2]), np.int32)
-
-        def scan(keys: "Keys", reach: int, row_mask: np.uint64, part: slice, some: slice) -> bool:
-            theirs = np.ascontiguousarray(own[part, :, some])
-            found, decided = count_votes(keys, reach, row_mask, y[part], labels[part], folds, theirs, candidates)
-            words[:, :, part, some] = found
-            return decided
-
-        scan_neighbours(batch.once(x_by_replicate), queries, self._likely_reach(k), scan)
-        return words
+        election = Election(np.array(batch.y.T, np.int32, order="C"), labels, folds, fold_of_query, int(k))
+        scan_neighbours(batch.once(x_by_replicate), queries, self._likely_reach(k), election.count)
+        return election.words
 
     def _scan(self, batch: Batch, queries: Floats, plan: Sequence[Fits], ks: Indices) -> Iterator[Array]:
         """Predictions for any fits, whose members are rows of `queries`."""
         from foldlab.kernels.knn import neighbour_values
-        from foldlab.kernels.neighbours import scan_neighbours
+        from foldlab.kernels.nearest import nearest_targets
+        from foldlab.kernels.neighbours import scan_distances, scan_neighbours
 
-        y, classes = batch.once(y_by_replicate), self.task.classes if self.task.classes > 2 else 0
+        y, classes = batch.once(y_by_replicate), 0 if self.task.ranks else self.task.classes
         ascending, places = np.unique(ks, return_inverse=True)
-        layouts = [fits.layout(batch.n, batch.replicates) for fits in plan]
-        found = [np.empty((ascending.size, fits.members.size, batch.replicates)) for fits in plan]
+        layouts, kind = [fits.layout(batch.n, batch.replicates) for fits in plan], bool if classes == 2 else float
+        found = [np.empty((ascending.size, fits.members.size, batch.replicates), kind) for fits in plan]
+        work = np.empty(classes, np.intp), np.empty(batch.n, np.int32)
 
-        def scan(keys: "Keys", reach: int, row_mask: np.uint64, part: slice, some: slice) -> bool:
+        def scan(keys: "Keys", reach: int, row_mask: np.uint32, part: slice, some: slice) -> bool:
             return all(
-                neighbour_values(keys, reach, row_mask, (part.start, some.start), y, layout, ascending, classes, values)
+                neighbour_values(keys, reach, row_mask, (part.start, some.start), y, layout, ascending, *work, values)
                 for layout, values in zip(layouts, found, strict=True)
             )
 
-        scan_neighbours(batch.once(x_by_replicate), queries, self._likely_reach(ks.max()), scan)
+        if ks.max() > 1:
+            scan_neighbours(batch.once(x_by_replicate), queries, self._likely_reach(ks.max()), scan)
+        else:
+            for distances, part, some in scan_distances(batch.once(x_by_replicate), queries):
+                barriers = np.empty_like(distances[0, 0])
+                for layout, values in zip(layouts, found, strict=True):
+                    nearest_targets(distances, (part.start, some.start), y, layout, barriers, values[0])
         for values in found:
-            yield values[places] if classes else self.task.decide(self.task.from_mean(values[places]))
+            yield values[places] if classes else self.task.from_mean(values[places])

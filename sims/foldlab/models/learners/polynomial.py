@@ -24,26 +24,25 @@ class Polynomial(Kernel):
         return self.task.features == 1
 
     def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
-        for fits in plan:
-            yield self._up_to(max(self.values_of("degree")), batch, fits)
-
-    def fit(self, batch: Batch, choices: Indices) -> Rule:
-        def predict(x: Floats) -> Array:
-            """The new points join the batch as one more fold."""
-            x = np.broadcast_to(x, (len(x), 1, batch.replicates))
-            both = Batch(np.concatenate([batch.x, x]), np.pad(batch.y, ((0, len(x)), (0, 0))))
-            new_points = Fits(np.arange(batch.n, both.n), np.array([0, len(x)]))
-            return chosen(self._up_to(np.array(self.values_of("degree"))[choices].max(), both, new_points), choices)
-
-        return Polynomials(predict)
-
-    def _up_to(self, highest: int, batch: Batch, fits: Fits) -> Array:
-        """Predictions by candidate. Those of a higher degree are not made, and repeat the highest's."""
         from foldlab.kernels.polynomial import values_of
 
-        x, y = batch.once(x_by_replicate).reshape(-1, batch.n), batch.once(y_by_replicate)
-        by_degree = values_of(x, y, fits.layout(batch.n, batch.replicates), int(highest))
-        return self.settled(batch, fits, by_degree[np.minimum(self.values_of("degree"), highest)])
+        x, y, degrees = (
+            batch.once(x_by_replicate).reshape(-1, batch.n),
+            batch.once(y_by_replicate),
+            self.values_of("degree"),
+        )
+        for fits in plan:
+            by_degree = values_of(x, y, fits.layout(batch.n, batch.replicates), int(max(degrees)))
+            yield self.settled(batch, fits, by_degree[degrees])
+
+    def fit(self, batch: Batch, choices: Indices) -> Rule:
+        return Polynomials(lambda x: chosen(batch.once_at(self._predict_new, x), choices))
+
+    def _predict_new(self, batch: Batch, x: Floats) -> Array:
+        """The new points join the batch as one more fold."""
+        x = np.broadcast_to(x, (len(x), 1, batch.replicates))
+        both = Batch(np.concatenate([batch.x, x]), np.pad(batch.y, ((0, len(x)), (0, 0))))
+        return next(self.predict(both, [Fits(np.arange(batch.n, both.n), np.array([0, len(x)]))]))
 
     def nanoseconds(self, work: Work) -> float:
         terms = max(self.values_of("degree")) + 1

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -28,6 +28,11 @@ class Refitting(Learner):
     def __init__(self, make_estimator: Callable[[], Any], candidates: Sequence[Candidate], task: Task) -> None:
         self._make_estimator, self.candidates, self.task = make_estimator, candidates, task
         self.rule = Opaque
+
+    def with_candidates(self, candidates: Sequence[Candidate]) -> Self:
+        other = type(self)(self._make_estimator, candidates, self.task)
+        other.rule = self.rule
+        return other
 
     def try_out(self, batch: Batch) -> None:
         """Fit each candidate to one dataset. That shows bad parameters at once, and what form the models have."""
