@@ -98,8 +98,10 @@ def saved(figure: Figure, formats: Sequence[str], slide: bool = False) -> dict[s
     """The layout is solved once and then held, so a file does not depend on which others were saved before it."""
     files, engine = {}, figure.get_layout_engine()
     with _styled(slide):
-        figure.draw_without_rendering()
-        figure.set_layout_engine("none")
+        if engine:
+            engine.execute(figure)
+        with matplotlib.rc_context({"figure.constrained_layout.use": False}):
+            figure.set_layout_engine(None)  # with "none", matplotlib would draw the figure twice for each file
         for suffix in formats:
             content = io.BytesIO()
             figure.savefig(content, format=suffix, metadata=NO_DATES[suffix])

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foldlab.arrays import Floats
+from foldlab.closed_forms import legendre
 
 RELATIVE_ERROR, ABSOLUTE_ERROR = 1e-6, 1e-12  # every value is within one of these
 
@@ -23,8 +24,6 @@ class Curves(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def expected_errors(n: int, degree: int, noise_var: float, frequency: float) -> Curves:
-    from foldlab.kernels import legendre
-
     target = np.sin(2 * np.pi * frequency * np.linspace(0, 1, n))
     coefficients, residual = legendre.project(np.linspace(-1, 1, n), target, degree)
     sine, beyond = _sine_in_legendre_basis(frequency, degree)

@@ -8,7 +8,7 @@ import site
 import sys
 import sysconfig
 import uuid
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
@@ -87,14 +87,20 @@ def _is_library(name: str) -> bool:
     if name.partition(".")[0] in sys.stdlib_module_names and name in sys.modules:
         return True
     file = getattr(sys.modules.get(name), "__file__", None)
-    return bool(file and name != "__main__" and any(map(Path(file).resolve().is_relative_to, LIBRARY_FOLDERS)))
+    return bool(file and name != "__main__" and _is_installed(file))
+
+
+@cache
+def _is_installed(file: str) -> bool:
+    return any(map(Path(file).resolve().is_relative_to, LIBRARY_FOLDERS))
 
 
 def _globals_named(code: CodeType, scope: dict[str, object]) -> dict[str, object]:
     """Only true reads of a global count; an attribute of the same name does not."""
+    return {name: scope[name] for name in _names_read(code) if name in scope}
+
+
+@lru_cache(maxsize=4096)
+def _names_read(code: CodeType) -> list[str]:
     names = [one.argval for one in dis.get_instructions(code) if one.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
-    found = {name: scope[name] for name in names if name in scope}
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            found |= _globals_named(constant, scope)
-    return found
+    return names + [name for inner in code.co_consts if isinstance(inner, CodeType) for name in _names_read(inner)]

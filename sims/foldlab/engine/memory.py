@@ -1,5 +1,6 @@
-"""Room for one setting's values, which are all in memory while they are summarised."""
+"""Memory: room for one setting's values, which are all held while they are summarised, and collecting garbage."""
 
+import gc
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +23,11 @@ def empty_columns(study: str, names: Collection[str], rows: int) -> dict[str, Fl
             "ask for fewer replicates or a lower precision."
         )
     return {name: np.empty(rows) for name in names}
+
+
+def collect_rarely() -> None:
+    """For a process of our own. Collecting after every 700 new objects slows loading and compiling by a tenth."""
+    gc.set_threshold(50_000, 2, 5)
 
 
 def _fits(size: int) -> bool:

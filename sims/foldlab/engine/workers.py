@@ -12,6 +12,7 @@ from typing import Any
 
 from foldlab.arrays import Values
 from foldlab.engine.blocks import Block
+from foldlab.engine.memory import collect_rarely
 from foldlab.engine.plan import Options
 from foldlab.engine.provenance import engine_digest
 from foldlab.errors import RunError, refusal
@@ -89,6 +90,7 @@ def process_backend(jobs: int) -> dict[str, Any]:
 def _follow_parent(pid: int) -> None:
     """A worker leaves Ctrl-C to its parent, and does not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_rarely()
     threading.Thread(target=_end_with, args=(pid,), daemon=True).start()
 
 

@@ -44,10 +44,15 @@ def reordering_kernel(function: Function) -> Function:
     return kernel(function, fastmath={"reassoc", "contract"})
 
 
-def helper(function: Function) -> Function:
+def large_helper(function: Function, **options: Any) -> Function:
     """A part of a kernel, which makes no array and which Python never calls."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "forceinline": True}
+    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(Function, njit(error_model="numpy", **options)(function))
+
+
+def helper(function: Function) -> Function:
+    """One whose work is so short that it is copied to wherever it is called."""
+    return large_helper(function, forceinline=True)
 
 
 def _in_turn(compile_or_load: Callable[[Any], Any], lock: Path) -> Callable[[Any], Any]:

@@ -9,13 +9,20 @@ from foldlab.kernels import kernel
 @kernel
 def leaf_values(feature: Indices, threshold: Floats, children: Indices, value: Floats, x: Floats) -> Floats:
     """The value of each point's leaf by (row, replicate), for points by (replicate, row, feature)."""
-    values = np.empty((x.shape[1], len(x)))
+    values, nodes = np.empty((x.shape[1], len(x))), np.empty(x.shape[1], np.uint64)
     for r in range(len(x)):
-        for row in range(x.shape[1]):
-            node = 0
-            while feature[r, node] >= 0:
-                node = children[r, node, int(np.float32(x[r, row, feature[r, node]]) > threshold[r, node])]
-            values[row, r] = value[r, node]
+        nodes[:] = 0
+        moving = True
+        while moving:  # all points go down one level at a time, which leaves the processor no branch to guess
+            moving = False
+            for row in range(len(nodes)):
+                node = nodes[row]
+                is_split = feature[r, node] >= 0
+                goes_right = np.float32(x[r, row, np.uint64(max(feature[r, node], 0))]) > threshold[r, node]
+                nodes[row] = node + np.uint64(is_split) * (np.uint64(children[r, node, np.uint64(goes_right)]) - node)
+                moving |= is_split
+        for row in range(len(nodes)):
+            values[row, r] = value[r, nodes[row]]
     return values
 
 

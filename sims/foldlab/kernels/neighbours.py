@@ -54,7 +54,7 @@ def scan_neighbours(
 
 
 def scan_distances(x: Floats, queries: Floats) -> Iterator[tuple[Floats, slice, slice]]:
-    """Squared distances by (replicate, query, tile of voters, lane), in pieces, each with its replicates and queries."""
+    """Squared distances by (replicate, query, tile of voters, lane), in pieces, with their replicates and queries."""
     for points, voters, part, some in _pieces(x, queries, KEYS_AT_ONCE):
         distances = lanes.empty(*points.shape[:2], voters.shape[1])
         _fill_distances(points, voters, distances)

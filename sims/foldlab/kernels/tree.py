@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldlab.arrays import Array, Floats, Indices, Ints
-from foldlab.kernels import kernel
+from foldlab.kernels import filling_kernel, large_helper
 from foldlab.validation.fits import Layout
 
 Singles = NDArray[np.float32]
@@ -59,67 +59,94 @@ NODE = np.dtype(
 )
 
 
-@kernel
+class Work(NamedTuple):
+    """Room for growing one tree."""
+
+    nodes: Array
+    lists: Rows  # at [depth % 2, feature], each node's rows in that feature's order
+    counts: Ints  # how often each row trains
+    goes_left: Rows
+    centred: Floats  # the targets, less their node's mean
+    scales: Floats  # from the square of a left sum to a gain, by place
+    reached: Indices  # the node at which each scored row stands
+
+    @staticmethod
+    def for_trees(data: Datasets, training_rows: int) -> "Work":
+        _, features, n = data.x.shape
+        nodes, lists = np.empty(2 * training_rows, NODE), np.empty((2, features, training_rows + 1), np.uint32)
+        by_row = np.ones(n, np.int32), np.empty(n, np.uint32), np.empty(n)
+        return Work(nodes, lists, *by_row, np.empty(training_rows), np.empty(FEW_SCORED, np.intp))
+
+
 def values_of(data: Datasets, fits: Layout, limits: Limits) -> Floats:
     """The mean target in each member's leaf, by (candidate, member, replicate)."""
-    replicates, features, _ = data.x.shape
-    values, size = np.empty((limits.leaves.size, fits.scored.shape[1], replicates)), fits.counts[0].sum()
-    nodes, lists = np.empty(2 * size, NODE), np.empty((2, features, size + 1), np.uint32)
-    for r in range(replicates):
-        for fit in range(fits.starts.size - 1):
-            scored, counts = fits.scored[r, fits.starts[fit] : fits.starts[fit + 1]], fits.counts[r].copy()
-            for row in scored:
-                counts[row] -= fits.held_out
-            _grow(data, r, fit, counts, limits, scored if scored.size <= FEW_SCORED else scored[:0], nodes, lists)
-            for candidate in range(limits.leaves.size):
-                leaves, depth = limits.leaves[candidate], limits.depth[candidate]
-                for place in range(scored.size):
-                    node = nodes[0]
-                    while _is_split(node, leaves, depth):
-                        node = nodes[node.left + (data.x[r, node.feature, scored[place]] > node.threshold)]
-                    values[candidate, fits.starts[fit] + place, r] = node.value
+    values = np.empty((limits.leaves.size, fits.scored.shape[1], len(data.x)))
+    _fill_values(data, fits, limits, Work.for_trees(data, int(fits.counts[0].sum())), values)
     return values
 
 
-@kernel
-def whole_trees(data: Datasets, limits: Limits, choices: Indices) -> tuple[Indices, Floats, Indices, Floats]:
-    """Each replicate's chosen tree of all rows: features, thresholds, left children and values by (replicate, node)."""
-    replicates, features, n = data.x.shape
-    feature, left = np.full((replicates, 2 * n), LEAF), np.zeros((replicates, 2 * n), np.intp)
-    threshold, value = np.zeros((replicates, 2 * n)), np.zeros((replicates, 2 * n))
-    nodes, lists = np.empty(2 * n, NODE), np.empty((2, features, n + 1), np.uint32)
-    for r in range(replicates):
-        for number in range(_grow(data, r, 0, np.ones(n, np.int32), limits, np.empty(0, np.int32), nodes, lists)):
-            node = nodes[number]
-            value[r, number] = node.value
-            if _is_split(node, limits.leaves[choices[r]], limits.depth[choices[r]]):
-                feature[r, number], threshold[r, number], left[r, number] = node.feature, node.threshold, node.left
-    return feature, threshold, left, value
+def whole_trees(data: Datasets, limits: Limits) -> Array:
+    """The largest tree of all rows, as nodes by (replicate, node)."""
+    replicates, _, n = data.x.shape
+    trees, work = np.zeros((replicates, 2 * n), NODE), Work.for_trees(data, n)
+    trees["turn"] = UNLIMITED
+    _fill_trees(data, limits, work, np.empty(0, np.int32), trees)
+    return trees
 
 
-@kernel
-def _is_split(node: Node, most_leaves: int, most_depth: int) -> bool:
-    return (node.turn + 1 < most_leaves) & (node.depth < most_depth)
+def splits_of(trees: Array, most_leaves: Indices, most_depth: Indices) -> NDArray[np.bool_]:
+    """Which of their nodes are split under each replicate's limits."""
+    return np.asarray((trees["turn"] + 1 < most_leaves[:, None]) & (trees["depth"] < most_depth[:, None]))
 
 
-@kernel
-def _grow(data: Datasets, r: int, fit: int, counts: Ints, limits: Limits, only: Ints, nodes: Array, lists: Rows) -> int:
-    """Fill `nodes` and return their number. If `only` names rows, branches that they do not reach may stay bare.
+@filling_kernel
+def _fill_values(data: Datasets, fits: Layout, limits: Limits, work: Work, values: Floats) -> None:
+    nodes, counts = work.nodes, work.counts
+    for r in range(len(data.x)):
+        for fit in range(len(fits.starts) - 1):
+            scored = fits.scored[r, fits.starts[fit] : fits.starts[fit + 1]]
+            for row in range(len(counts)):
+                counts[row] = fits.counts[r, row]
+            for row in scored:
+                counts[row] -= fits.held_out
+            _grow(data, r, fit, limits, scored if len(scored) <= FEW_SCORED else scored[:0], work, nodes)
+            for candidate in range(len(limits.leaves)):
+                leaves, depth = limits.leaves[candidate], limits.depth[candidate]
+                for place in range(len(scored)):
+                    node = nodes[0]
+                    while (node.turn + 1 < leaves) & (node.depth < depth):
+                        node = nodes[node.left + (data.x[r, node.feature, scored[place]] > node.threshold)]
+                    values[candidate, fits.starts[fit] + place, r] = node.value
 
-    `lists[depth % 2, feature]` holds each node's rows in that feature's order.
-    """
-    x, y, luck = data.x[r], data.y[r], data.luck[r]
-    most_leaves, most_depth, best_first = limits.leaves.max(), limits.depth.max(), limits.leaves.min() < UNLIMITED
+
+@filling_kernel
+def _fill_trees(data: Datasets, limits: Limits, work: Work, no_rows: Ints, trees: Array) -> None:
+    for r in range(len(trees)):
+        _grow(data, r, len(no_rows), limits, no_rows, work, trees[r])
+
+
+@large_helper
+def _grow(data: Datasets, r: int, fit: int, limits: Limits, only: Ints, work: Work, nodes: Array) -> None:
+    """Fill `nodes`. If `only` names rows, branches that they do not reach may stay bare."""
+    x, y, luck, lists, goes_left, reached = data.x[r], data.y[r], data.luck[r], work.lists, work.goes_left, work.reached
+    most_leaves = most_depth = 0
+    best_first = False
+    for candidate in range(len(limits.leaves)):
+        most_leaves, most_depth = max(most_leaves, limits.leaves[candidate]), max(most_depth, limits.depth[candidate])
+        best_first |= limits.leaves[candidate] < UNLIMITED
     fewest_rows, prunes = max(limits.split_rows, 2 * limits.leaf_rows), only.size > 0 and not best_first
-    reached = np.zeros(only.size, np.intp)  # the node at which each row of `only` stands
-    goes_left, work = np.empty(y.size, np.uint32), np.empty((2, max(y.size, lists.shape[2])))
-    _start_node(nodes[0], 0, _list_rows(data.by_value[r], counts, lists[0]), 0, lists[0, 0], y, fewest_rows)
-    count, searched, oldest = 1, 0, 0
+    for place in range(len(only)):
+        reached[place] = 0
+    size, zero = _list_rows(data.by_value[r], work.counts, lists[0]), np.int64(0)  # a literal would be compiled apart
+    _start_node(nodes[0], zero, size, zero, lists[0, 0], y, fewest_rows)
+    count, searched, oldest = 1, 0, zero
     for turn in range(most_leaves - 1):
         for number in range(searched, count):
             if nodes[number].is_open:
                 its_lists, first_draw = lists[nodes[number].depth % 2], 37 * fit + len(x) * number
-                _find_split(nodes[number], its_lists, x, y, limits.leaf_rows, luck, first_draw, work)
+                _find_split(
+                    nodes[number], its_lists, x, y, limits.leaf_rows, luck, first_draw, work.centred, work.scales
+                )
         searched = count
         while oldest < count and not nodes[oldest].is_open:
             oldest += 1
@@ -147,10 +174,9 @@ def _grow(data: Datasets, r: int, fit: int, counts: Ints, limits: Limits, only: 
                 goes_left[rows[place]] = place < parent.cut
             _divide(parent, lists[parent.depth % 2], lists[left.depth % 2], goes_left)
         count += 2
-    return count
 
 
-@kernel
+@large_helper
 def _most_gain(nodes: Array, first_open: int) -> int:
     best = first_open
     for number in range(first_open + 1, nodes.size):
@@ -159,10 +185,12 @@ def _most_gain(nodes: Array, first_open: int) -> int:
     return best
 
 
-@kernel
+@large_helper
 def _list_rows(by_value: Ints, counts: Ints, lists: Rows) -> int:
     """List the training rows in each feature's order, as often as they count. Return their number."""
-    repeats = counts.max() > 1
+    repeats, total = False, 0
+    for count in counts:
+        repeats, total = repeats | (count > 1), total + count
     for feature in range(len(by_value)):
         size = np.uint64(0)
         for place in range(by_value.shape[1]):
@@ -172,10 +200,10 @@ def _list_rows(by_value: Ints, counts: Ints, lists: Rows) -> int:
                 for copy in range(1, counts[row]):
                     lists[feature, size + np.uint64(copy)] = row
             size += np.uint64(counts[row])
-    return int(counts.sum())
+    return total
 
 
-@kernel
+@large_helper
 def _start_node(node: Node, start: int, stop: int, depth: int, rows: Rows, y: Floats, fewest_rows: int) -> None:
     total, varies = 0.0, False
     for place in range(start, stop):
@@ -185,13 +213,20 @@ def _start_node(node: Node, start: int, stop: int, depth: int, rows: Rows, y: Fl
     node.turn, node.is_open = UNLIMITED, varies and stop - start >= fewest_rows
 
 
-@kernel
+@large_helper
 def _find_split(
-    node: Node, lists: Rows, x: Singles, y: Floats, leaf_rows: int, luck: Floats, first_draw: int, work: Floats
+    node: Node,
+    lists: Rows,
+    x: Singles,
+    y: Floats,
+    leaf_rows: int,
+    luck: Floats,
+    first_draw: int,
+    centred: Floats,
+    scales: Floats,
 ) -> None:
     """Note the node's best split, or close it if it has none. Of tied features, the luckiest wins."""
     start, size = np.uint64(node.start), node.stop - node.start
-    centred, scales = work[0], work[1]
     for place in range(size):
         row = lists[0, node.start + place]
         centred[row] = y[row] - node.value
@@ -215,7 +250,7 @@ def _find_split(
     node.is_open = best >= 0
 
 
-@kernel
+@large_helper
 def _divide(node: Node, source: Rows, target: Rows, goes_left: Rows) -> None:
     """Deal a node's rows to its children, keeping each feature's order."""
     start, stop = np.uint64(node.start), np.uint64(node.stop)

@@ -45,11 +45,14 @@ class SelectionRemedies(TuningStudy, ShiftFirst):
     d: int = Field(10, ge=1, le=2000, description="features")
 
     def draw(self, rng: np.random.Generator) -> Data:
+        from foldlab.kernels.rows import count_rows
+
         experiment, count = self.experiment(), self.batch_size()
         batch = experiment.draw(rng, count)
         # The ensemble needs fresh points even where its members' truths are exact.
         fresh = experiment.population.draw_fresh(rng, batch, self._points()) if self._points() else None
-        resamples = selection.bootstrap_counts(rng, self.n, count * RESAMPLES).reshape(count, RESAMPLES, self.n)
+        drawn = rng.integers(self.n, size=(count * RESAMPLES, self.n), dtype=np.int32)
+        resamples = count_rows(drawn, self.n).reshape(count, RESAMPLES, self.n)
         return {"batch": batch, "fresh": fresh, "resamples": resamples}
 
     def score(self, data: Data) -> dict[str, Floats]:

@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from foldlab import measures
-from foldlab.arrays import Data, Floats, Values
+from foldlab.arrays import Data, Floats, Ints, Values
 from foldlab.engine.batches import CACHED_CELLS
 from foldlab.errors import refusal
 from foldlab.measures import exact
@@ -57,11 +56,11 @@ class TimeSplits(Simulation):
         return {name: array[index].copy() for name, array in data.items()} | windows
 
     def score(self, data: Data) -> dict[str, Floats]:
-        y, random = data["y"], data["random"]
-        values = {"random": np.mean([_error(y, random != fold, random == fold) for fold in range(self.folds)], axis=0)}
+        y = data["y"]
+        values = {"random": _error_of_folds(y, data["random"])}
         for method, gap in self._gaps().items():
-            windows = splits.expanding_windows(self.n, self.folds, gap)[:, None]
-            values[method] = np.mean([_error(y, one == splits.TRAINING_ONLY, one == 0) for one in windows], axis=0)
+            windows = splits.expanding_windows(self.n, self.folds, gap)
+            values[method] = np.mean([_error_of_window(y, window) for window in windows], axis=0)
         values["truth"] = self._series().risk(y[:, -1] - data["level"][:, -1], self.gap, self._horizon())
         return values
 
@@ -91,11 +90,18 @@ class TimeSplits(Simulation):
         return DriftingSeries(self.drift, self.regime_change)
 
 
-def _error(y: Floats, trains: NDArray[np.bool_], scored: NDArray[np.bool_]) -> Floats:
-    """The mean squared error of copying the training row that is nearest in time; of two, the earlier."""
-    steps = np.arange(y.shape[1], dtype=np.int32)
-    before = np.maximum.accumulate(np.where(trains, steps, -2 * steps.size), axis=1)
-    after = np.minimum.accumulate(np.where(trains, steps, 3 * steps.size)[:, ::-1], axis=1)[:, ::-1]
-    nearest = np.where(steps - before <= after - steps, before, after)[scored].reshape(len(scored), -1)
-    actual = y[np.broadcast_to(scored, y.shape)].reshape(len(y), -1)
-    return np.asarray(np.square(np.take_along_axis(y, nearest, axis=1) - actual).mean(axis=1))
+def _error_of_folds(y: Floats, folds: Ints) -> Floats:
+    """The folds' mean squared error of copying the row of another fold that is nearest in time; of two, the earlier."""
+    n = y.shape[1]
+    steps, changes = np.arange(n, dtype=np.int32), np.pad(folds[:, 1:] != folds[:, :-1], ((0, 0), (1, 1)))
+    before = np.maximum.accumulate(np.where(changes[:, :-1], steps - 1, -2 * n), axis=1)
+    after = np.minimum.accumulate(np.where(changes[:, 1:], steps + 1, 3 * n)[:, ::-1], axis=1)[:, ::-1]
+    nearest = np.where(steps - before <= after - steps, before, after) + n * np.arange(len(y))[:, None]
+    sizes = np.bincount(folds[0])
+    return np.asarray(np.einsum("ri,ri->r", np.square(y.take(nearest) - y), (1 / sizes).take(folds)) / sizes.size)
+
+
+def _error_of_window(y: Floats, window: Ints) -> Floats:
+    """The same for one window, whose nearest training row is the last."""
+    last = np.flatnonzero(window == splits.TRAINING_ONLY)[-1]
+    return np.asarray(np.square(y[:, window == 0] - y[:, last, None]).mean(axis=1))

@@ -3,6 +3,9 @@
 Counts come by (..., outcome): examples that only the first gets right, only the second, both, neither.
 """
 
+import math
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,20 +28,21 @@ def unpaired_difference(counts: Counts, m: int, level: float) -> tuple[Floats, F
 
 
 def paired_bootstrap(counts: Counts, m: int, level: float) -> tuple[Floats, Floats]:
-    """The percentile interval of infinitely many resamples of the examples.
+    """The percentile interval of infinitely many resamples of the examples."""
+    low, high = np.array([_percentiles(up, down, m, level) for up, down in counts[:, :2].tolist()]).T
+    return low / m, high / m
 
-    A resample's difference is a sum of m steps of +1, -1 or 0, so its distribution is one inverse FFT.
-    """
-    pairs, pair_of_row = np.unique(counts[:, :2], axis=0, return_inverse=True)
-    up, down = pairs.T[:, :, None] / m
-    size = 2 ** int(np.log2(16 * np.sqrt(pairs.sum(axis=1).max()) + 32) + 1)  # holds 8 standard deviations each way
-    first = pairs[:, :1] - pairs[:, 1:] - size // 2
-    angle = 2 * np.pi * np.arange(size // 2 + 1) / size
-    step = 1 + up * np.expm1(-1j * angle) + down * np.expm1(1j * angle)
-    below = np.fft.irfft(step**m * np.exp(1j * angle * first), size).cumsum(axis=1)
+
+@lru_cache(maxsize=100_000)
+def _percentiles(up: int, down: int, m: int, level: float) -> tuple[int, int]:
+    """A resample's difference is a sum of m steps of +1, -1 or 0, so its distribution is one inverse FFT."""
+    size = 2 ** int(math.log2(16 * math.sqrt(up + down) + 32) + 1)  # holds 8 standard deviations each way
+    first, angle = up - down - size // 2, 2 * np.pi * np.arange(size // 2 + 1) / size
+    turn = np.expm1(1j * angle)
+    step = 1 + up / m * turn.conj() + down / m * turn
+    below = np.fft.irfft(step**m * np.exp(1j * angle * first), size).cumsum()
     tail = (1 - level) / 2 - 1e-12
-    low, high = (first[:, 0] + np.argmax(below >= share, axis=1) for share in (tail, 1 - tail - 2e-12))
-    return low[pair_of_row.ravel()] / m, high[pair_of_row.ravel()] / m
+    return first + int(np.argmax(below >= tail)), first + int(np.argmax(below >= 1 - tail - 2e-12))
 
 
 def mcnemar_p_value(counts: Counts) -> Floats:

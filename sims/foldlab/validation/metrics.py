@@ -72,7 +72,8 @@ def misclassified(y: Array, predictions: Array) -> Array:
 
 
 def squared_error(y: Array, predictions: Array) -> Floats:
-    return np.asarray(np.square(predictions - y))
+    errors = np.asarray(predictions - y)
+    return np.square(errors, out=errors)
 
 
 def absolute_error(y: Array, predictions: Array) -> Floats:

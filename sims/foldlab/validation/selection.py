@@ -45,11 +45,12 @@ def out_of_bag_risks(risks_under: Callable[[Floats], Floats], counts: Ints) -> F
 
 def bootstrap_corrected(losses: Array, counts: Ints) -> Floats:
     """Its mean, for losses by (candidate, row, replicate) and counts by (replicate, resample, row)."""
-    by_replicate = losses.astype(float).T
+    with_ones = np.concatenate([losses, np.ones_like(losses[:1])], dtype=float).T  # the ones sum the weights
 
     def risks_under(weights: Floats) -> Floats:
+        sums = np.ascontiguousarray((weights @ with_ones).T)
         with np.errstate(invalid="ignore"):  # a resample may leave no row out
-            return (weights @ by_replicate).T / weights.sum(axis=2).T
+            return np.asarray(sums[:-1] / sums[-1])
 
     return np.nanmean(out_of_bag_risks(risks_under, counts), axis=0)
 

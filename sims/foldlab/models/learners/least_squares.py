@@ -59,7 +59,7 @@ def regress(batch: Batch, placed: Floats, fits: Fits, penalties: Floats) -> Floa
     from foldlab.kernels import lanes
     from foldlab.kernels.least_squares import by_correction, by_subtraction
 
-    by_fit = lanes.split(np.broadcast_to(penalties, (*penalties.shape[:2], batch.replicates)))
+    by_fit = lanes.split(penalties + np.zeros(batch.replicates))
     corrects = penalties.shape[1] == 1 < len(fits) and _correction_is_cheaper(fits.most_left_out, placed.shape[2])
     solve = by_correction if corrects else by_subtraction
     return lanes.joined(solve(placed, products_of(batch, fits), fits, by_fit), batch.replicates)

@@ -41,10 +41,14 @@ class Tree(Kernel):
             yield self.task.decide(self.task.from_mean(means))
 
     def fit(self, batch: Batch, choices: Indices) -> Rule:
-        from foldlab.kernels.tree import whole_trees
+        from foldlab.kernels.tree import LEAF, splits_of
 
-        feature, threshold, left, means = whole_trees(batch.once(_datasets), self._limits(), choices)
-        return Trees(self.task, feature, threshold, np.stack([left, left + 1], axis=-1), self.task.from_mean(means))
+        trees, limits = batch.once(self._whole_trees), self._limits()
+        feature = np.where(splits_of(trees, limits.leaves[choices], limits.depth[choices]), trees["feature"], LEAF)
+        children = np.stack([trees["left"], trees["left"] + 1], axis=-1)
+        return Trees(
+            self.task, feature, trees["threshold"].copy(), children, self.task.from_mean(trees["value"].copy())
+        )
 
     def nanoseconds(self, work: Work) -> float:
         rows, features = self.task.rows, self.task.features
@@ -54,6 +58,11 @@ class Tree(Kernel):
 
     def cells(self, work: Work) -> int:
         return super().cells(work) + 3 * self.task.rows * self.task.features
+
+    def _whole_trees(self, batch: Batch) -> Array:
+        from foldlab.kernels.tree import whole_trees
+
+        return whole_trees(batch.once(_datasets), self._limits())
 
     def _limits(self) -> "Limits":
         from foldlab.kernels.tree import UNLIMITED, Limits
