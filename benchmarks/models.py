@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.linear_model import ElasticNet, LogisticRegression, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
@@ -26,21 +26,23 @@ KERNELS = {
     "logistic": LogisticRegression(),
     "knn": KNeighborsClassifier(),
     "tree": DecisionTreeClassifier(),
+    "svc": SVC(),
+    "elastic-net": ElasticNet(),
 }
-GENERAL = {"svc": SVC(), "naive-bayes": GaussianNB(), "LogisticRegression()": LogisticRegression()}
+GENERAL = {"naive-bayes": GaussianNB(), "LogisticRegression()": LogisticRegression()}
 SECONDS = 0.4
 
 
 def speed_up(model, estimator, size):
-    """Microseconds a replicate through the API, and how many times as fast as the loop that is."""
+    """How many times as fast as the loop a replicate through the API is."""
     options = {"model": model if model.islower() else estimator, **size}
-    setting = STUDIES["risk-estimates"].parse({"model": model if model.islower() else "svc", **size})
+    setting = STUDIES["risk-estimates"].parse({"model": model if model.islower() else "naive-bayes", **size})
     count = max(2, round(SECONDS / setting.seconds_per_replicate() / setting.batch_size())) * setting.batch_size()
     ours = seconds_each(
         partial(foldlab.run, "risk-estimates", replicates=count, jobs=1, progress=False, **options), count
     )
     theirs = seconds_each(partial(sklearn_loop.risk_estimates, setting, np.random.default_rng(0), estimator))
-    return ours * 1e6, theirs / ours
+    return theirs / ours
 
 
 if __name__ == "__main__":
@@ -54,5 +56,5 @@ if __name__ == "__main__":
     with threadpool_limits(1):
         for size in sizes or [{"n": 40, "d": 20}, *drawn]:
             found = [speed_up(model, estimator, size) for model, estimator in models.items()]
-            cells = [f"{ratio:,.{0 if ratio > 20 else 1}f} ({microseconds:,.0f} µs)" for microseconds, ratio in found]
+            cells = [f"{ratio:,.{0 if ratio > 20 else 1}f}" for ratio in found]
             print(f"| {size['n']}, {size['d']} | {' | '.join(cells)} |", flush=True)

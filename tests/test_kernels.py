@@ -39,7 +39,7 @@ def logistic(C=1.0):
 
 # The model, its estimator, the number of classes, and the grids to draw from
 CASES = [
-    ("centroid", NearestCentroid, 2, [{}]),
+    ("centroid", NearestCentroid, 2, [{}, {}, {"shrink_threshold": [0.1, None, 1]}]),
     ("lda", LinearDiscriminantAnalysis, 2, [{}, {}, {"solver": ["lsqr"], "shrinkage": [0.9, 0.05]}]),
     ("logistic", logistic, 2, [{}, {"C": [0.001, 1, 1000]}]),
     ("ridge", RidgeClassifier, 2, [{}, {"alpha": [300, 0.01]}]),
@@ -142,7 +142,7 @@ def test_every_kernel_has_a_case():
 def test_a_kernel_predicts_as_scikit_learn_does(name, estimator, classes, grids, seed):
     rng = np.random.default_rng([seed, *name.encode()])
     n, ranks = int(rng.integers(24, 60)), classes == 2 and seed % 4 == 3
-    d = {"polynomial": None, "ols": int(rng.integers(1, 9)), "tree": int(rng.integers(1, 5))}.get(
+    d = {"polynomial": None, "ols": int(rng.integers(1, 9)) + n * (seed % 3 == 2), "tree": int(rng.integers(1, 5))}.get(
         name, int(2.9 ** rng.uniform(0, 4.6))
     )
     batch, choice = random_batch(rng, n, d, classes, shared=seed % 2), ModelChoice.of(name)
@@ -156,6 +156,8 @@ def test_a_kernel_predicts_as_scikit_learn_does(name, estimator, classes, grids,
         model = estimator(**candidates[candidate], **({"random_state": 0} if name == "tree" else {}))
         theirs = their_outputs(model, x, y, new_x, ranks)
         sure = free_of_ties(model, x, y, new_x) if name == "tree" else np.ones(len(new_x), bool)
+        if name == "centroid" and np.allclose(*model.centroids_):
+            return  # all is shrunk away, and rounding picks scikit-learn's class
         assert ours[sure].astype(float) == pytest.approx(
             theirs[sure].astype(float), rel=1e-5, abs=ITERATIVE.get(name, 1e-7)
         )

@@ -19,7 +19,9 @@ from foldlab.study import Computation, Study
 MAX_SETTINGS = 10_000
 MAX_REPLICATES = 50_000_000
 MAX_BLOCKS = 1_000_000
-WHAT_IF_SECONDS, FEWEST_REPLICATES = 1.0, 200  # for a changed setting, if no effort is asked for
+WHAT_IF_SECONDS = 0.8  # of one core, for a changed setting if no effort is asked for
+FEWEST_REPLICATES = 200  # that such a setting gets without a kernel, however long they take
+KERNEL_SECONDS, FEWEST_ON_A_KERNEL = 1.6, 20  # with one, what those may take, and what it gets if they take longer
 MOST_CONCESSIONS = 8  # of defaults that give way, in one setting
 RESERVED_NAMES = {
     "study",
@@ -136,14 +138,17 @@ def grid_of(settings: Sequence[Study], first: Iterable[str]) -> dict[str, list[A
 
 
 def usual_replicates(setting: Study) -> int:
-    """The study's own count; or for a built-in study's changed setting, as many as take about a second of one core."""
+    """The study's own count; or for a built-in study's changed setting, as many as take up to a second."""
     if not isinstance(setting, Computation):
         return 0
     study, most = type(setting), setting.default_replicates
     if not isinstance(setting, Simulation) or STUDIES.get(study.name) is not study or setting in _unchanged(study):
         return most
-    fitting = int(float(f"{WHAT_IF_SECONDS / setting.seconds_per_replicate():.2g}"))
-    return min(most, max(FEWEST_REPLICATES, fitting))
+    each = setting.seconds_per_replicate() * len(_unchanged(study))  # a default list multiplies the settings
+    fewest: float = FEWEST_REPLICATES
+    if setting.suits_threads():
+        fewest = max(FEWEST_ON_A_KERNEL, min(FEWEST_REPLICATES, KERNEL_SECONDS / each))
+    return min(most, int(float(f"{max(fewest, WHAT_IF_SECONDS / each):.2g}")))
 
 
 def check_size(work: Iterable[tuple[Computation, int]], parameter: str, value: object) -> None:

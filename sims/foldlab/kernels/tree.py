@@ -137,7 +137,10 @@ def _grow(data: Datasets, r: int, fit: int, limits: Limits, only: Ints, work: Wo
     fewest_rows, prunes = max(limits.split_rows, 2 * limits.leaf_rows), only.size > 0 and not best_first
     for place in range(len(only)):
         reached[place] = 0
-    size, zero = _list_rows(data.by_value[r], work.counts, lists[0]), np.int64(0)  # a literal would be compiled apart
+    size, zero = (
+        _list_rows(data.by_value[r], work.counts, lists[0]),
+        r - r,
+    )  # for a literal 0, Numba would compile the helpers once more
     _start_node(nodes[0], zero, size, zero, lists[0, 0], y, fewest_rows)
     count, searched, oldest = 1, 0, zero
     for turn in range(most_leaves - 1):

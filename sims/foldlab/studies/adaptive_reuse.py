@@ -28,6 +28,7 @@ class AdaptiveReuse(Simulation):
     question = "How fast does an analyst who keeps consulting the hold-out set overfit it, and what limits that?"
     headline = ("train", "holdout", "fresh")
     default_replicates = 500
+    releases_gil = True
     default_sweep: ClassVar[Grid] = {"k": [10, 20, 50, 100, 200, 500], "real": [0, 20]}
 
     n: int = Field(10_000, ge=2, le=1_000_000, description="rows in each set")

@@ -36,7 +36,7 @@ BATCH_CELLS = 3_000_000  # a larger array is fetched from the system anew for ea
 class FeatureSelection(TakesModel):
     name = "feature-selection"
     question = "What does cross-validation report when the features were chosen with the help of all rows?"
-    default_replicates = 2400
+    default_replicates = 3600
     sweep_replicates = 1200
     reference_sweeps = ({"real": [0, 20, 50]},)
 

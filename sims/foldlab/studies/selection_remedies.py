@@ -36,7 +36,7 @@ class SelectionRemedies(TuningStudy, ShiftFirst):
     name = "selection-remedies"
     question = "Are the cheap corrections, or the alternatives to picking the best score, as good as nesting?"
     headline = ("bias", "rmse")
-    default_replicates = 6400
+    default_replicates = 9000
     default_sweep: ClassVar[Grid] = {"shift": [0, 1], "model": ["tree", "ridge"]}
     fewest_of_a_class: ClassVar[int] = 3
 

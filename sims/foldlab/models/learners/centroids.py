@@ -31,6 +31,7 @@ class Moments(NamedTuple):
 class Centroid(LinearKernel):
     """Where all replicates share their classes, predictions follow from the class sums alone."""
 
+    parameters: ClassVar = {"shrink_threshold": (None, lambda value: value is None or is_number(1e-12, 1e12)(value))}
     least_batch = 1
 
     def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
@@ -56,29 +57,38 @@ class Centroid(LinearKernel):
 
     def coefficients(self, batch: Batch, placed: Floats, fits: Fits) -> Floats:
         moments = training_moments(batch, placed, fits)
-        weights = moments.gap
-        if self.task.ranks:  # scikit-learn ranks by distances in units of each feature's spread
-            varies = moments.variances > 1e-12
-            weights /= np.where(varies, moments.variances * _unbiasing(moments)[:, None], 1)
-            weights *= 2
-        found = _halfway_between(moments.means, weights)[None]
+        within = moments.variances * _unbiasing(moments)[:, None]
+        by_candidate = []
+        for threshold in self.values_of("shrink_threshold"):
+            centroids = _shrunk_centroids(moments, within, threshold) if threshold else moments.means
+            weights = centroids[1] - centroids[0]
+            if self.task.ranks:  # scikit-learn ranks by distances in units of each feature's spread
+                weights *= 2 / np.where(moments.variances > 1e-12, within, 1)
+            by_candidate.append(_halfway_between(centroids, weights))
+        found = np.array(by_candidate)
         # A class without rows has no centroid, and the other wins everywhere.
         lacks_class = (moments.counts.min(axis=0) == 0)[None, :, None]
         only_class = np.zeros_like(found)
-        only_class[0, :, 0] = moments.counts[1] - moments.counts[0]
+        only_class[:, :, 0] = moments.counts[1] - moments.counts[0]
         return np.where(lacks_class, only_class, found)
 
     def suits_task(self) -> bool:
-        return self.task.classes == 2 and len(self.candidates) == 1
+        return self.task.classes == 2
 
     def nanoseconds(self, work: Work) -> float:
-        return _moments_nanoseconds(work, self.task.features) if self.task.ranks else 0
+        if self._is_plain():
+            return 0
+        shrunk = sum(map(bool, self.values_of("shrink_threshold")))
+        return (1 + shrunk) * _moments_nanoseconds(work, self.task.features)
 
     def cells(self, work: Work) -> int:
-        return _moments_cells(work, self.task.features) if self.task.ranks else 0
+        return 0 if self._is_plain() else len(self.candidates) * _moments_cells(work, self.task.features)
+
+    def _is_plain(self) -> bool:
+        return not self.task.ranks and self.values_of("shrink_threshold") == [None]
 
     def _needs_moments(self, batch: Batch) -> bool:
-        return self.task.ranks or batch.classes is None
+        return not self._is_plain() or batch.classes is None
 
 
 class Discriminant(LinearKernel):
@@ -154,6 +164,16 @@ def training_moments(batch: Batch, placed: Floats, fits: Fits) -> Moments:
     counts = counts_in(fits.pool, batch.n, batch.replicates)
     found = moments_without(batch.tiles(), counts, placed, fits.members, fits.left_out_starts)
     return Moments(*(lanes.joined(one, batch.replicates) for one in found))
+
+
+def _shrunk_centroids(moments: Moments, within: Floats, threshold: float) -> Floats:
+    """Each class's mean moves towards the mean of all rows, by up to so many of its damped standard errors."""
+    rows, spreads = moments.counts.sum(axis=0), np.sqrt(within.clip(0))
+    with np.errstate(divide="ignore", invalid="ignore"):  # a class may have no rows
+        overall = np.einsum("cfr,cfjr->fjr", moments.counts / rows, moments.means)
+        errors = np.sqrt(1 / moments.counts - 1 / rows)[:, :, None] * (spreads + np.median(spreads, 1, keepdims=True))
+        deviations, reach = moments.means - overall, threshold * errors
+        return np.asarray(overall + (deviations - deviations.clip(-reach, reach)))
 
 
 def _by_regression(batch: Batch, placed: Floats, fits: Fits, moments: Moments, penalties: Floats) -> Floats:

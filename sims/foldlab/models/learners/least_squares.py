@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from foldlab.arrays import Floats, Ints
-from foldlab.models.batch import Batch
+from foldlab.models.batch import Batch, x_by_replicate, y_by_replicate
 from foldlab.models.learners.base import Work
 from foldlab.models.learners.kernel import MAX_COLUMNS, LinearKernel, is_number
 from foldlab.validation.fits import Fits
@@ -45,7 +45,24 @@ class LeastSquares(Ridge):
     parameters: ClassVar = {}
 
     def suits_task(self) -> bool:
-        return self.task.full_rank and self.task.features < min(self.task.fewest_rows, MAX_COLUMNS + 1)
+        task = self.task
+        return task.full_rank and task.features <= MAX_COLUMNS and not task.fewest_rows <= task.features < task.rows
+
+    def narrows(self) -> bool:
+        return False
+
+    def coefficients(self, batch: Batch, placed: Floats, fits: Fits) -> Floats:
+        if self.task.features < self.task.rows:
+            return super().coefficients(batch, placed, fits)
+        return np.repeat(_interpolate(batch, fits)[None], len(self.candidates), axis=0)
+
+    def nanoseconds(self, work: Work) -> float:
+        rows, features = self.task.rows, self.task.features
+        return (
+            super().nanoseconds(work)
+            if features < rows
+            else work.fits * rows**2 * (8 + rows / 25) + rows**2 * features / 8
+        )
 
     def penalties(self) -> list[float]:
         return [0.0] * len(self.candidates)
@@ -79,6 +96,25 @@ def regression_nanoseconds(work: Work, columns: int, rows: int, candidates: int)
 
 def _correction_is_cheaper(left_out: float, columns: int) -> bool:
     return 5 * left_out < columns
+
+
+def _interpolate(batch: Batch, fits: Fits) -> Floats:
+    """With more features than rows, the shortest weights that fit exactly, by (fit, column, replicate).
+
+    They are a combination of the training rows, whose multiples sum to zero because the intercept is free.
+    """
+    x, y, layout = batch.once(x_by_replicate), batch.once(y_by_replicate), fits.layout(batch.n, batch.replicates)
+    bordered = np.pad(x @ x.mT, ((0, 0), (0, 1), (0, 1)), constant_values=1)
+    bordered[:, -1, -1] = 0
+    coefficients, replicates = np.empty((len(fits), 1 + x.shape[2], len(x))), np.arange(len(x))[:, None]
+    for fit in range(len(fits)):
+        counts = np.pad(layout.counts, ((0, 0), (0, 1)), constant_values=1)
+        counts[replicates, layout.scored[:, fits.starts[fit] : fits.starts[fit + 1]]] -= fits.held_out
+        trains = counts > 0
+        system = np.where(trains[:, None] & trains[..., None], bordered, np.eye(batch.n + 1))
+        solution = np.linalg.solve(system, (np.pad(y, ((0, 0), (0, 1))) * trains)[..., None])[..., 0]
+        coefficients[fit, 0], coefficients[fit, 1:] = solution[:, -1], np.einsum("ri,rij->jr", solution[:, :-1], x)
+    return coefficients
 
 
 def _gram(batch: Batch, pool: Ints | None = None) -> Floats:
