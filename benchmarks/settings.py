@@ -27,20 +27,20 @@ SMALL_AND_LARGE = {
 SIZES = ("n", "d", "m", "groups", "folds", "repeats", "max_k")
 
 
-def settings_of(study, randoms=2):
-    """New random ones on every run, so that nothing can be tuned to them."""
+def settings_of(study, randoms=2, **fixed):
+    """New random ones on every run, so that nothing can be tuned to them. All have the `fixed` parameters."""
     small, large = SMALL_AND_LARGE[study]
-    return {"default": {}, "small": small, "large": large} | {
-        f"random {k}": _random(STUDIES[study]) for k in range(1, randoms + 1)
+    return {"default": fixed, "small": fixed | small, "large": fixed | large} | {
+        f"random {k}": _random(STUDIES[study], fixed) for k in range(1, randoms + 1)
     }
 
 
-def _random(study):
+def _random(study, fixed):
     while True:
         fields = study.model_fields
         drawn = {name: round(fields[name].default * 3 ** random.uniform(-1, 1)) for name in SIZES if name in fields}
         try:
-            study.parse(drawn).check()
+            study.parse(drawn | fixed).check()
         except ValueError:
             continue
-        return drawn
+        return drawn | fixed
