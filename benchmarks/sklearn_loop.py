@@ -1,7 +1,15 @@
 """One replicate of each study, as scikit-learn's own tools would have it."""
 
 import numpy as np
-from sklearn.model_selection import GridSearchCV, KFold, LeaveOneOut, StratifiedShuffleSplit, cross_val_score
+from sklearn.base import is_regressor
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    LeaveOneOut,
+    ShuffleSplit,
+    StratifiedShuffleSplit,
+    cross_val_score,
+)
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 
 
@@ -10,9 +18,13 @@ def risk_estimates(setting, rng, model=None):
     model, y = model or NearestCentroid(), setting.strata()
     x = rng.standard_normal((setting.n, setting.d))
     x[:, 0] += setting.shift * (2 * y - 1)
+    holdout, scoring = StratifiedShuffleSplit(1, test_size=setting.holdout, random_state=0), None
+    if is_regressor(model):
+        y, scoring = setting.shift * x[:, 0] + rng.standard_normal(setting.n), "neg_mean_squared_error"
+        holdout = ShuffleSplit(1, test_size=setting.holdout, random_state=0)
     model.fit(x, y).score(x, y)
-    for cv in (StratifiedShuffleSplit(1, test_size=setting.holdout, random_state=0), setting.folds, LeaveOneOut()):
-        cross_val_score(model, x, y, cv=cv)
+    for cv in (holdout, setting.folds, LeaveOneOut()):
+        cross_val_score(model, x, y, cv=cv, scoring=scoring)
 
 
 def nested_cv(setting, rng):

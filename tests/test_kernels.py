@@ -21,7 +21,7 @@ from foldlab.models.learners.kernel import Kernel
 from foldlab.models.registry import MODELS
 from foldlab.models.rules import Task
 from foldlab.validation import splits
-from foldlab.validation.fits import Fits, each_fold, each_pair_of_folds, held_out_sets, training_fit
+from foldlab.validation.fits import Fits, dealt_at, each_fold, each_pair_of_folds, held_out_sets, training_fit
 
 REPLICATES = 11  # more than fill the lanes once
 ITERATIVE = {"logistic": 1e-4, "elastic-net": 1e-4, "svc": 1e-3}  # how near these solvers get to the optimum
@@ -54,9 +54,14 @@ CASES = [
     ("svc", partial(SVC, tol=1e-9), 2, [{}, {"C": [0.01, 100, 1]}, {"C": [0.1, 5], "gamma": ["auto", 0.1]}]),
     ("svc", partial(SVC, tol=1e-9), 2, [{"C": [30, 0.3], "gamma": [0.05]}]),
     ("polynomial", polynomial, 0, [{"degree": [0, 4, 1]}, {"degree": [6]}]),
-    ("knn", KNeighborsClassifier, 2, [{}, {"n_neighbors": [7, 1, 3]}, {"n_neighbors": [2, 5, 4]}]),
-    ("knn", KNeighborsClassifier, 3, [{"n_neighbors": [1, 4, 7]}]),
-    ("knn", KNeighborsRegressor, 0, [{"n_neighbors": [6, 1]}]),
+    (
+        "knn",
+        KNeighborsClassifier,
+        2,
+        [{}, {"n_neighbors": [1]}, {"n_neighbors": [7, 1, 3]}, {"n_neighbors": [2, 5, 4]}],
+    ),
+    ("knn", KNeighborsClassifier, 3, [{"n_neighbors": [1, 4, 7]}, {"n_neighbors": [1]}]),
+    ("knn", KNeighborsRegressor, 0, [{"n_neighbors": [6, 1]}, {"n_neighbors": [1]}]),
     ("tree", DecisionTreeClassifier, 2, [{}, {"max_leaf_nodes": [2, 3, 6]}, {"max_depth": [1, 3, None]}]),
     (
         "tree",
@@ -156,8 +161,6 @@ def test_a_kernel_predicts_as_scikit_learn_does(name, estimator, classes, grids,
         model = estimator(**candidates[candidate], **({"random_state": 0} if name == "tree" else {}))
         theirs = their_outputs(model, x, y, new_x, ranks)
         sure = free_of_ties(model, x, y, new_x) if name == "tree" else np.ones(len(new_x), bool)
-        if name == "centroid" and np.allclose(*model.centroids_):
-            return  # all is shrunk away, and rounding picks scikit-learn's class
         assert ours[sure].astype(float) == pytest.approx(
             theirs[sure].astype(float), rel=1e-5, abs=ITERATIVE.get(name, 1e-7)
         )
@@ -232,3 +235,16 @@ def test_a_vote_that_reaches_past_the_ordered_neighbours_is_counted_in_full():
         assert (
             predictions[0, :200, 0].tolist() == KNeighborsClassifier(k).fit(x[200:], y[200:]).predict(x[:200]).tolist()
         )
+
+
+@pytest.mark.parametrize("n", [150, 260])
+def test_votes_among_many_neighbours_in_many_splits(n):
+    """More candidates than one word has bits, and more splits than one word has fields."""
+    rng, ks = np.random.default_rng(n), [1, 63, 65, 131]
+    batch, one_class = random_batch(rng, n, 3, 2, shared=False), np.zeros(n, np.int32)
+    plan = [dealt_at(one_class, 16, splits.stratified_orders(rng, one_class, REPLICATES)) for _ in range(7)]
+    learner = ModelChoice.of("knn").learner([{"n_neighbors": k} for k in ks], Task(2, False, 3, n, 140))
+    for fits, predictions in zip(plan, learner.predict(batch, plan), strict=True):
+        (training, scored), x, y = fits.rows(15, n, 9), batch.x[:, :, 9], batch.y[:, 9]
+        theirs = [KNeighborsClassifier(k).fit(x[training], y[training]).predict(x[scored]) for k in ks]
+        assert np.array_equal(predictions[:, fits.starts[15] :, 9], theirs)

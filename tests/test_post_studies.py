@@ -1,11 +1,13 @@
 """The post's studies, against scikit-learn's own search and plain loops."""
 
+from dataclasses import replace
 from itertools import combinations_with_replacement
 from statistics import fmean, stdev
 
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.optimize import lsq_linear
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import ElasticNet, LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_predict, cross_val_score
@@ -15,6 +17,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from foldlab.engine.blocks import generator
+from foldlab.models.exact_svc import ExactSVC, interior_point
+from foldlab.models.registry import MODELS
 from foldlab.studies.breast_cancer import nested_folds
 from foldlab.validation import splits
 from helpers import agrees, run, summary
@@ -50,10 +54,53 @@ def test_the_nested_run_equals_grid_search():
         )
 
 
+@pytest.mark.parametrize("cost", [1, 10, 100])
+def test_the_exact_linear_svc_reaches_the_optimum_of_its_dual(cost):
+    """The objective at any point bounds the optimum from above, and the dual's at any feasible one from below."""
+    x, y = load_breast_cancer(return_X_y=True)
+    x, signs = x[::3], 2.0 * y[::3] - 1
+    weights, intercept = interior_point(x, signs, cost)
+    margins = signs * (x @ weights + intercept)
+    primal = weights @ weights / 2 + cost * np.maximum(0, 1 - margins).sum()
+    signed = (signs[:, None] * np.column_stack([x - x.mean(axis=0), np.ones(len(x))])).T
+    pulls, on_margin = cost * (margins < 1 - 1e-5), np.abs(margins - 1) <= 1e-5
+    wanted = np.append(weights, 0) - signed @ pulls
+    pulls = pulls + np.eye(len(x))[:, on_margin] @ lsq_linear(signed[:, on_margin], wanted, (0, cost), "bvls").x
+    assert pulls @ signs == pytest.approx(0, abs=1e-6)
+    assert pulls.sum() - np.square(signed @ pulls).sum() / 2 == pytest.approx(primal, rel=1e-6)
+
+
+def test_the_exact_nested_run_equals_grid_search():
+    x, y = load_breast_cancer(return_X_y=True)
+    ours, (outer, inner) = (
+        run("breast-cancer", part="nested", replicates=2),
+        nested_folds(generator("breast-cancer", 0, 1), 2),
+    )
+    search = GridSearchCV(
+        ExactSVC(),
+        {"C": [1, 10, 100], "kernel": ["rbf", "linear"]},
+        cv=PredefinedSplit(inner),
+        refit=lambda results: first_lowest(-results["mean_test_score"]),
+    )
+    assert ours.values()["nested"][6] == search.fit(x[outer != 2], y[outer != 2]).score(x[outer == 2], y[outer == 2])
+
+
+def test_on_scaled_features_the_exact_linear_svc_is_scikit_learns():
+    x, y = load_breast_cancer(return_X_y=True)
+    x = StandardScaler().fit_transform(x)
+    ours, theirs = ExactSVC(kernel="linear").fit(x, y), SVC(kernel="linear", tol=1e-8).fit(x, y)
+    assert [ours.intercept_, *ours.coef_] == pytest.approx([*theirs.intercept_, *theirs.coef_[0]], abs=1e-4)
+
+
+@pytest.mark.parametrize("index", [1, 10])
+@pytest.mark.parametrize("has_kernel", [True, False])
 @pytest.mark.parametrize("model", ["svc", "elastic-net"])
-def test_refinement_equals_a_plain_search(model):
-    result = run("grid-refinement", model=model, n=30, d=8, folds=3, rounds=3, replicates=2, jobs=1)
-    data = result.replicate(1)
+def test_refinement_equals_a_plain_search(model, has_kernel, index, monkeypatch):
+    n = 30 if has_kernel else 32  # another setting, since a setting keeps its learner
+    if not has_kernel:
+        monkeypatch.setitem(MODELS, model, replace(MODELS[model], kernel=None, settings={"tol": 1e-10}))
+    result = run("grid-refinement", model=model, n=n, d=8, folds=3, rounds=3, replicates=index + 1, jobs=1)
+    data = result.replicate(index)
     x, y, labels = data["x"], data["y"], data["folds"]
 
     def fit(point, rows):
@@ -88,7 +135,7 @@ def test_refinement_equals_a_plain_search(model):
             truth = 1 - final.score(data["test_x"], data["test_y"])
         else:
             truth = 1 + final.intercept_**2 + np.sum((final.coef_ - ([0.5] * 5 + [0] * 3)) ** 2)
-        found = result.values().loc[1, [f"{scheme}{kind}_round3" for kind in ("", "-nested", "-truth")]]
+        found = result.values().loc[index, [f"{scheme}{kind}_round3" for kind in ("", "-nested", "-truth")]]
         assert found.tolist() == pytest.approx([risk(winner, labels >= 0, range(used)), nested, truth])
 
 
@@ -149,7 +196,7 @@ def test_remedies_equal_their_plain_versions(model, index):
 
 
 def test_feature_selection_equals_its_plain_version():
-    result = run("feature-selection", n=30, d=80, keep=20, folds=3, real=8, shift=0.8, replicates=2, jobs=1)
+    result = run("feature-selection", n=30, d=83, keep=20, folds=3, real=8, shift=0.8, replicates=2, jobs=1)
     x, y, labels, _ = result.replicate(1).values()
 
     def screen(rows):
