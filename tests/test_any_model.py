@@ -72,7 +72,12 @@ def test_risk_estimates_equal_scikit_learns(setting, estimator, scoring):
     ("setting", "estimator", "grid", "scoring"),
     [
         ({"model": "ridge", "shift": 0.5}, RidgeClassifier(), {"alpha": [300, 10, 0.1]}, "accuracy"),
-        ({"model": "svc", "metric": "auc", "shift": 0.5}, SVC(), {"gamma": [0.01, 1], "C": [0.1, 10]}, "roc_auc"),
+        (
+            {"model": "svc", "metric": "auc", "shift": 0.5},
+            SVC(tol=1e-9),
+            {"gamma": [0.01, 1], "C": [0.1, 10]},
+            "roc_auc",
+        ),
         ({"model": "knn", "population": "wine"}, KNeighborsClassifier(), {"n_neighbors": [8, 3, 1]}, "accuracy"),
         (
             {"model": "knn", "population": "diabetes", "metric": "r2"},
@@ -319,7 +324,7 @@ def test_a_default_that_follows_a_sweep_is_a_column_and_no_panel(cli):
         ("risk-estimates --model lda:shrinkage=0.5:solver=svd", "shrinkage not supported"),
         ("risk-estimates --model polynomial:degree=1 --population linear --d 31", "31 slopes needs 43 training rows"),
         ("risk-estimates --model polynomial:degree=20 --n 20", "only 16 rows"),
-        ("risk-estimates --grid C=1,10", "unknown flag '--grid'"),
+        ("risk-estimates --grid C=1,10", "risk-estimates has no --grid"),
         ("risk-estimates --folds loo --metric auc", "folds = loo .* every class"),
         ("risk-estimates --target y", "needs --data"),
         ("risk-estimates --data missing.csv", "needs --target"),
@@ -341,11 +346,11 @@ def test_a_pair_that_cannot_work_says_what_would(cli, line, message):
 @pytest.mark.parametrize(
     ("study", "given", "counts"),
     [
-        ("risk-estimates", {"n": [40, 400]}, [1_000_000, 28_000]),
+        ("risk-estimates", {"n": [40, 400]}, [1_000_000, 23_000]),
         ("risk-estimates", {"model": "forest"}, [200]),
         ("risk-estimates", {"n": 6, "d": 1}, [1_000_000]),
-        ("repeated-cv", {"repeats": [20, 100]}, [50_000, 8400]),
-        ("grid-refinement", {"n": 80}, [100, 100]),
+        ("repeated-cv", {"repeats": [20, 100]}, [50_000, 1300]),
+        ("error-bars", {"model": "svc", "n": 1000}, [20]),
     ],
 )
 def test_a_changed_setting_gets_about_a_second(study, given, counts):

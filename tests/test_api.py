@@ -29,7 +29,7 @@ def test_the_first_replicates_do_not_depend_on_the_total(study):
 
 def test_processes_give_the_digits_of_threads(monkeypatch):
     threads = run("nested-cv", jobs=2, replicates=7000).rows()
-    monkeypatch.setattr("foldlab.engine.workers.FEWEST_FOR_PROCESSES", 1)
+    monkeypatch.setattr("foldlab.engine.workers.SECONDS_FOR_PROCESSES", 0)
     assert run("nested-cv", jobs=2, replicates=7000).rows() == threads
 
 

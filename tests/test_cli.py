@@ -133,6 +133,6 @@ def test_a_quick_run_is_whole_and_repeats_byte_for_byte(cli):
     verdicts = {key: ledger[key]["verdict"] for key in ("flat", "kfold-spread", "kfold-spread-prose")}
     assert ledger["cv-target-centroid"]["verdict"] == ledger["logistic"]["verdict"] == "differs"
     assert "svc-linear-1-mean" not in ledger
-    assert "leaves out the slow linear fits" in files["README.md"].decode()
+    assert "leaves out the part linear-grid" in files["README.md"].decode()
     assert ledger["recht-cifar"]["verdict"] == "cited"
     assert verdicts == {"flat": "reproduced", "kfold-spread": "reproduced", "kfold-spread-prose": "consistent"}

@@ -114,7 +114,7 @@ def test_a_settings_name_does_not_depend_on_what_else_was_run():
 def test_exporting_is_repeatable_and_draws_only_what_changed(cli, monkeypatch):
     drawn, render = [], rendering.render
     monkeypatch.setattr(rendering, "render", lambda order: drawn.append(order.plot.name) or render(order))
-    monkeypatch.setattr("foldlab.engine.workers.Workers.computing", None)
+    monkeypatch.setattr("foldlab.engine.workers.Workers._backend", None)
     for line in ("empty-fold --n 50,60", "test-error-bar --m 50,60"):
         cli(f"{line} --out run")
     cli("export run --out first")

@@ -63,7 +63,7 @@ def test_its_settings_file_gives_the_same_names_and_the_promised_digits(cli):
         assert kept[["value_y", "mcse_y"]].to_numpy() == pytest.approx(old[["value", "mcse"]].to_numpy(), rel=1e-10)
 
 
-@pytest.mark.parametrize(("top", "count"), [("format = 1", 1_000_000), ("", 28_000), ("format = 2", 28_000)])
+@pytest.mark.parametrize(("top", "count"), [("format = 1", 1_000_000), ("", 23_000), ("format = 2", 23_000)])
 def test_only_a_file_that_says_format_1_keeps_its_counts(top, count):
     Path("one.toml").write_text(f'{top}\n[[run]]\nstudy = "risk-estimates"\nn = 400')
     (request,), _ = read_config(Path("one.toml"), Effort())

@@ -97,11 +97,11 @@ def legend_below(figure: Figure, *axes: Axes) -> None:
 def saved(figure: Figure, formats: Sequence[str], slide: bool = False) -> dict[str, bytes]:
     """The layout is solved once and then held, so a file does not depend on which others were saved before it."""
     files, engine = {}, figure.get_layout_engine()
-    with _styled(slide):
+    # Any engine, even "none", would make matplotlib draw the figure twice for each file.
+    with _styled(slide), matplotlib.rc_context({"figure.constrained_layout.use": False}):
         if engine:
             engine.execute(figure)
-        with matplotlib.rc_context({"figure.constrained_layout.use": False}):
-            figure.set_layout_engine(None)  # with "none", matplotlib would draw the figure twice for each file
+        figure.set_layout_engine(None)
         for suffix in formats:
             content = io.BytesIO()
             figure.savefig(content, format=suffix, metadata=NO_DATES[suffix])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from foldlab.arrays import Array, Floats, Indices, Ints
-from foldlab.kernels import kernel
+from foldlab.kernels import filling_kernel, kernel
 
 
 @kernel
@@ -36,6 +36,23 @@ def count_rows(rows: Ints, n: int) -> Ints:
         for row in rows[r]:
             counts[r, row] += 1
     return counts
+
+
+@filling_kernel
+def add_losses(losses: Array, resample: Ints, is_out: Array, sums: Floats) -> None:
+    """Add to sums by (sum, row, replicate): each loss; the losses of the rows that the resample lacks; their number."""
+    n, replicates = losses.shape
+    for row in range(n):
+        for r in range(replicates):
+            is_out[row, r] = 1
+    for r in range(replicates):
+        for drawn in resample[r]:
+            is_out[np.uint32(drawn), r] = 0
+    for row in range(n):
+        for r in range(replicates):
+            sums[0, row, r] += losses[row, r]
+            sums[1, row, r] += losses[row, r] * is_out[row, r]
+            sums[2, row, r] += is_out[row, r]
 
 
 @kernel

@@ -16,9 +16,11 @@ def resampled_rows(rng: np.random.Generator, strata: Ints, resamples: int, repli
     rows = np.empty((resamples, replicates, strata.size), np.int32)
     for label in range(strata.max() + 1):
         members = np.flatnonzero(strata == label).astype(np.int32)
-        rows[..., members] = members[
-            rng.integers(members.size, size=(resamples, replicates, members.size), dtype=np.int32)
-        ]
+        drawn = rng.integers(members.size, size=(resamples, replicates, members.size), dtype=np.int32)
+        if members[-1] - members[0] == members.size - 1:  # one run of rows, which needs no look-up
+            np.add(drawn, members[0], out=rows[..., members[0] : members[-1] + 1])
+        else:
+            rows[..., members] = members[drawn]
     return rows
 
 
@@ -30,15 +32,13 @@ def resample_fit(rows: Ints) -> Fits:
 
 def plain_and_out_of_bag(losses: Iterable[Array], resamples: Sequence[Ints] | Ints) -> tuple[Floats, Floats]:
     """The mean loss of the resamples' models on all rows; and on each row under the models that lack it."""
-    from foldlab.kernels.rows import count_rows
+    from foldlab.kernels.rows import add_losses
 
     replicates, n = resamples[0].shape
-    total, out_of_bag, times_out = np.zeros((3, n, replicates))
+    total, out_of_bag, times_out = sums = np.zeros((3, n, replicates))
+    is_out = np.empty((n, replicates), np.uint8)
     for loss, rows in zip(losses, resamples, strict=True):
-        is_out = count_rows(rows, n).T == 0
-        total += loss
-        out_of_bag += loss * is_out
-        times_out += is_out
+        add_losses(np.ascontiguousarray(loss), np.ascontiguousarray(rows), is_out, sums)
     by_row = out_of_bag / np.maximum(times_out, 1)
     return total.mean(axis=0) / len(resamples), by_row.sum(axis=0) / np.count_nonzero(times_out, axis=0)
 
