@@ -1,35 +1,31 @@
 """.632+ on one core, per dataset, against mlxtend's `bootstrap_point632_score` with as many resamples.
 
-A cell gives how many times as fast foldlab's four bootstrap estimates are, with their draws; and then a whole
-replicate of risk-estimates through the API, which also fits as many hold-outs and four more estimates.
+A cell gives how many times as fast foldlab's four bootstrap estimates are, with their draws.
 It needs mlxtend, which foldlab itself does not. Give sizes as N,D; by default 40,20 and three random ones.
 """
 
 import random
 import sys
 import warnings
-from functools import partial
 
 import numpy as np
 from mlxtend.evaluate import bootstrap_point632_score
+from sklearn.base import is_classifier
 from sklearn.neighbors import NearestCentroid
 from threadpoolctl import threadpool_limits
 
-import foldlab
 from foldlab.studies import STUDIES
 from foldlab.validation.bootstrap import resampled_rows
-from models import KERNELS, SECONDS
+from models import KERNELS
 from per_replicate import seconds_each
 
 RESAMPLES = 200
-MODELS = {"centroid": NearestCentroid(), **KERNELS}
+MODELS = {"centroid": NearestCentroid(), **{name: model for name, model in KERNELS.items() if is_classifier(model)}}
 
 
 def speed_up(model, size):
     options = {"model": model, "resamples": RESAMPLES, **size}
     setting = STUDIES["risk-estimates"].parse(options)
-    count = max(2, round(SECONDS / setting.seconds_per_replicate() / setting.batch_size())) * setting.batch_size()
-    run = partial(foldlab.run, "risk-estimates", replicates=count, jobs=1, progress=False, **options)
     data = setting.pick(setting.draw(np.random.default_rng(0)), 0)
 
     def peer():
@@ -41,7 +37,7 @@ def speed_up(model, size):
         setting.bootstrap_scores(datasets, resampled_rows(rng, setting.strata(), RESAMPLES, batch))
 
     theirs = seconds_each(peer)
-    return theirs / seconds_each(bootstrap_alone, setting.batch_size()), theirs / seconds_each(run, count)
+    return theirs / seconds_each(bootstrap_alone, setting.batch_size())
 
 
 if __name__ == "__main__":
@@ -53,5 +49,5 @@ if __name__ == "__main__":
     print(f"| n, d | {' | '.join(MODELS)} |\n" + "|---" * (len(MODELS) + 1) + "|")
     with threadpool_limits(1):
         for size in sizes or [{"n": 40, "d": 20}, *drawn]:
-            cells = ["{:,.0f} / {:,.0f}".format(*speed_up(model, size)) for model in MODELS]
+            cells = [f"{speed_up(model, size):,.0f}" for model in MODELS]
             print(f"| {size['n']}, {size['d']} | {' | '.join(cells)} |", flush=True)

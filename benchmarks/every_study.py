@@ -1,10 +1,11 @@
-"""Every study at several sizes on one core: the API's time a replicate, and a short command's time and memory."""
+"""Every study, small and at ten times its size, on one core: the API's time a replicate, and a short command's time and memory."""
 
 import time
 
 import foldlab
+from foldlab.parameters import describe
 from foldlab.studies import STUDIES
-from settings import SMALL_AND_LARGE, settings_of
+from settings import SMALL_AND_LARGE
 from whole_runs import command
 
 SECONDS = 0.3  # of simulation in each run
@@ -20,19 +21,18 @@ def measure(study, parameters):
         | {"jobs": 1}
         | ({"replicates": count} if count else {})
     )
-    foldlab.run(
-        study, progress=False, **STUDIES[study].parse({}).shown_parameters(), **({"replicates": 2} if count else {})
-    )
+    foldlab.run(study, progress=False, **options | ({"replicates": 2} if count else {}))  # loads the kernels
     start = time.perf_counter()
     foldlab.run(study, progress=False, **options)
     each = (time.perf_counter() - start) / (count or 1)
     seconds, megabytes = command(
         f"{study} " + " ".join(f"--{name.replace('_', '-')} {one}" for name, one in options.items())
     )
-    return f"{each * 1e6:,.{1 if each < 1e-4 else 0}f} / {seconds:.1f} / {megabytes:.0f}"
+    return f"{each * 1e6:,.{1 if each < 1e-4 else 0}f}", f"{seconds:.1f}", f"{megabytes:.0f}"
 
 
 if __name__ == "__main__":
-    print("| Study | Default | Small | Large | Random |\n" + "|---" * 5 + "|")
+    print("| Study | Size | Python: µs a replicate | Command: seconds | Command: MB |\n|---|---|---:|---:|---:|")
     for study in SMALL_AND_LARGE:
-        print(f"| {study} | {' | '.join(measure(study, one) for one in settings_of(study, 1).values())} |", flush=True)
+        for parameters in SMALL_AND_LARGE[study]:
+            print(f"| {study} | {describe(parameters)} | {' | '.join(measure(study, parameters))} |", flush=True)
