@@ -1,4 +1,4 @@
-"""Every study, small and at ten times its size, on one core: the API's time a replicate, and a short command's time and memory."""
+"""Every study, small and large, on one core: a replicate through the API, and a short command."""
 
 import time
 
