@@ -1,6 +1,7 @@
 """Every kernel against scikit-learn's estimator, prediction by prediction, on seeded random settings."""
 
 import warnings
+from dataclasses import replace
 from functools import partial
 from itertools import product
 
@@ -144,7 +145,11 @@ def test_every_kernel_has_a_case():
 
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize(("name", "estimator", "classes", "grids"), CASES)
-def test_a_kernel_predicts_as_scikit_learn_does(name, estimator, classes, grids, seed):
+def test_a_kernel_predicts_as_scikit_learn_does(name, estimator, classes, grids, seed, monkeypatch):
+    # For the fits that the kernel hands over
+    monkeypatch.setitem(
+        MODELS, "elastic-net", replace(MODELS["elastic-net"], settings={"tol": 1e-13, "max_iter": 10**6})
+    )
     rng = np.random.default_rng([seed, *name.encode()])
     n, ranks = int(rng.integers(24, 60)), classes == 2 and seed % 4 == 3
     d = {"polynomial": None, "ols": int(rng.integers(1, 9)) + n * (seed % 3 == 2), "tree": int(rng.integers(1, 5))}.get(
@@ -248,3 +253,39 @@ def test_votes_among_many_neighbours_in_many_splits(n):
         (training, scored), x, y = fits.rows(15, n, 9), batch.x[:, :, 9], batch.y[:, 9]
         theirs = [KNeighborsClassifier(k).fit(x[training], y[training]).predict(x[scored]) for k in ks]
         assert np.array_equal(predictions[:, fits.starts[15] :, 9], theirs)
+
+
+@pytest.mark.parametrize(
+    ("name", "estimator", "parameters", "flaw"),
+    [
+        ("ols", LinearRegression, {}, "twin rows"),
+        ("ols", LinearRegression, {}, "far features"),
+        ("elastic-net", partial(ElasticNet, max_iter=10_000), {"alpha": 0.1}, "far features"),
+        ("elastic-net", partial(ElasticNet, max_iter=10_000), {"alpha": 0.1}, "far target"),
+        ("elastic-net", partial(ElasticNet, max_iter=10_000), {"alpha": 0.0001, "l1_ratio": 1}, "slow descent"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Objective did not converge")
+def test_a_hard_wide_fit_is_scikit_learns(name, estimator, parameters, flaw):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(20, 50, 2)), rng.normal(size=(20, 2))
+    if flaw == "twin rows":
+        x[-1] = x[-2] + 1e-8 * x[-3]
+    x[:, 0] += 1e8 * (flaw == "far features")
+    y += 1e9 * (flaw == "far target")
+    learner = ModelChoice.of(name).learner([parameters], Task(0, False, 50, 20, 15))
+    assert isinstance(learner, Kernel)
+    (predictions,) = learner.predict(Batch(x, y), [each_fold(np.arange(20) // 5)])
+    theirs = estimator(**parameters).fit(x[5:, :, 1], y[5:, 1]).predict(x[:5, :, 1])
+    assert predictions[0, :5, 1] == pytest.approx(theirs, rel=0, abs=1e-5)
+
+
+def test_a_fit_that_is_handed_over_keeps_its_replicates_parameters():
+    rng, alphas = np.random.default_rng(0), np.array([0.5, 0.05])
+    x, y = rng.normal(size=(20, 3, 2)), 1e9 + rng.normal(size=(20, 2))
+    learner = (
+        ModelChoice.of("elastic-net").learner([{}], Task(0, False, 3, 20, 20)).with_candidates([{"alpha": alphas}])
+    )
+    weights = learner.fit(Batch(x, y), np.zeros(2, int)).weights
+    for replicate, alpha in enumerate(alphas):
+        assert weights[:, replicate] == pytest.approx(ElasticNet(alpha).fit(x[..., replicate], y[:, replicate]).coef_)

@@ -34,7 +34,7 @@ def test_a_log_gets_the_plan_and_a_line_a_study(capsys):
     Path("two.toml").write_text(TWO_STUDIES)
     assert main(["--config", "two.toml", "--jobs", "1"]) == 0
     first, *others = capsys.readouterr().err.splitlines()
-    assert first.startswith("Running 2 studies (3 settings, 900 replicates): about 1 second on 1 core")
+    assert first.startswith("Running 2 studies (3 settings, 900 replicates): about 2 seconds on 1 core")
     assert [line.partition(":")[0] for line in others] == ["risk-estimates", "time-splits"]
 
 

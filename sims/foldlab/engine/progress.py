@@ -8,7 +8,7 @@ from foldlab.engine.blocks import Block
 from foldlab.simulation import Simulation
 from foldlab.study import Computation
 
-PACE_KNOWN_AFTER = 3.0  # seconds
+START_UP, PACE_KNOWN_AFTER = 2.0, 3.0  # seconds
 UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
 
 
@@ -54,7 +54,9 @@ class Progress:
         what += f" ({', '.join(parts)})" if parts else ""
         if self._owes_estimate:
             return f"Running {what} on {_counted(cores, 'core')}."
-        return f"Running {what}: {about(self._total / cores)} on {_counted(cores, 'core')}, plus any compiling."
+        return (
+            f"Running {what}: {about(START_UP + self._total / cores)} on {_counted(cores, 'core')}, plus any compiling."
+        )
 
 
 def about(seconds: float) -> str:

@@ -47,6 +47,17 @@ class Kernel(Learner):
             values[candidate] = value
         return values
 
+    def general_for(self, replicate: int | np.integer) -> Refitting:
+        """The general learner, with this replicate's own values."""
+        if not any(np.ndim(value) for candidate in self.candidates for value in candidate.values()):
+            return self.general
+        return self.general.with_candidates(
+            [
+                {name: value[replicate] if np.ndim(value) else value for name, value in one.items()}
+                for one in self.candidates
+            ]
+        )
+
     def values_of(self, parameter: str) -> list[Any]:
         """By candidate."""
         return [candidate.get(parameter, self.parameters[parameter][0]) for candidate in self.candidates]
@@ -57,7 +68,7 @@ class Kernel(Learner):
         doubtful = np.isnan(values[:, fits.starts[:-1]])
         for candidate, fit, replicate in np.argwhere(doubtful) if doubtful.any() else ():
             members = slice(*fits.starts[fit : fit + 2])
-            predictions[candidate, members, replicate] = self.general.predict_one(
+            predictions[candidate, members, replicate] = self.general_for(replicate).predict_one(
                 batch, fits, candidate, fit, replicate
             )
         return predictions
@@ -95,7 +106,7 @@ class LinearKernel(Kernel):
             coefficients = np.vstack([coefficients[:1], weights])
         for replicate in np.flatnonzero(np.isnan(coefficients).any(axis=0)):
             coefficients[:, replicate] = coefficients_of(
-                self.general.fit_one(batch, choices[replicate], int(replicate))
+                self.general_for(replicate).fit_one(batch, choices[replicate], int(replicate))
             )
         return Linear(self.task, coefficients)
 

@@ -102,9 +102,16 @@ def _interpolate(batch: Batch, fits: Fits) -> Floats:
     """With more features than rows, the shortest weights that fit exactly, by (fit, column, replicate).
 
     They are a combination of the training rows, whose multiples sum to zero because the intercept is free.
+    Rows that are nearly dependent give NaN.
     """
     x, y, layout = batch.once(x_by_replicate), batch.once(y_by_replicate), fits.layout(batch.n, batch.replicates)
-    bordered = np.pad(x @ x.mT, ((0, 0), (0, 1), (0, 1)), constant_values=1)
+    centres = x.mean(axis=1)
+    x = x - centres[:, None]
+    products = x @ x.mT
+    eigenvalues = np.linalg.eigvalsh(products)  # centring makes the first zero
+    is_singular = eigenvalues[:, 1] <= 1e-9 * eigenvalues[:, -1]
+    products[is_singular] = np.eye(batch.n)
+    bordered = np.pad(products, ((0, 0), (0, 1), (0, 1)), constant_values=1)
     bordered[:, -1, -1] = 0
     coefficients, replicates = np.empty((len(fits), 1 + x.shape[2], len(x))), np.arange(len(x))[:, None]
     for fit in range(len(fits)):
@@ -114,7 +121,8 @@ def _interpolate(batch: Batch, fits: Fits) -> Floats:
         system = np.where(trains[:, None] & trains[..., None], bordered, np.eye(batch.n + 1))
         solution = np.linalg.solve(system, (np.pad(y, ((0, 0), (0, 1))) * trains)[..., None])[..., 0]
         coefficients[fit, 0], coefficients[fit, 1:] = solution[:, -1], np.einsum("ri,rij->jr", solution[:, :-1], x)
-    return coefficients
+    coefficients[:, 0] -= np.einsum("fjr,rj->fr", coefficients[:, 1:], centres)
+    return np.where(is_singular, np.nan, coefficients)
 
 
 def _gram(batch: Batch, pool: Ints | None = None) -> Floats:
