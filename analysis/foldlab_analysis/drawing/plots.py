@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.spines import Spine
 
 from foldlab.arrays import Floats
 
@@ -29,6 +30,7 @@ LINES: list[dict[str, Any]] = [
 STYLE = {
     "font.size": 10,
     "axes.titlesize": "medium",
+    "axes.titley": 1.0,  # spares matplotlib its search for a free place
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
@@ -70,6 +72,8 @@ class Plot:
         with _styled(slide):
             figure = NotebookFigure(figsize=SLIDE_INCHES if slide else self.size)
             self.draw(figure)
+        for spine in figure.findobj(Spine):
+            spine.set_in_layout(False)  # each would work out its ticks again, and none sticks out
         return figure
 
 

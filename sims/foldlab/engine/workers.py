@@ -90,6 +90,8 @@ def process_backend(jobs: int) -> dict[str, Any]:
 def _follow_parent(pid: int) -> None:
     """A worker leaves Ctrl-C to its parent, and does not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):  # the parent draws the figures, which must not be left for the end
+        os.nice(3)
     collect_rarely()
     threading.Thread(target=_end_with, args=(pid,), daemon=True).start()
 

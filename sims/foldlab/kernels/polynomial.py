@@ -6,7 +6,7 @@ Each degree adds one polynomial that is orthogonal to the earlier ones on the tr
 import numpy as np
 
 from foldlab.arrays import Floats
-from foldlab.kernels import reordering_kernel
+from foldlab.kernels import helper, reordering_kernel
 from foldlab.validation.fits import Layout
 
 SINGULAR = 1e-8  # a new polynomial that keeps less of its squared norm shows too few distinct points
@@ -14,24 +14,41 @@ SINGULAR = 1e-8  # a new polynomial that keeps less of its squared norm shows to
 
 @reordering_kernel
 def values_of(x: Floats, y: Floats, fits: Layout, highest: int) -> Floats:
-    """Predictions by (degree, member, replicate), from x and y by (replicate, row)."""
+    """Predictions by (degree, member, replicate), from x and y by (replicate, row).
+
+    A replicate that has the same points and training rows as the one before keeps its basis.
+    """
     replicates, n = x.shape
     values = np.empty((highest + 1, fits.scored.shape[1], replicates))
-    basis, weights, fitted = np.empty((highest + 1, n)), np.empty(n), np.empty(n)
-    for r in range(replicates):
-        for fit in range(fits.starts.size - 1):
+    basis, weights, coefficients = np.empty((highest + 1, n)), np.empty(n), np.empty(highest + 1)
+    last_weights = np.empty(n)
+    for fit in range(fits.starts.size - 1):
+        for r in range(replicates):
             for row in range(n):
-                weights[row], fitted[row], basis[0, row] = fits.counts[r, row], 0.0, 1.0
+                weights[row] = fits.counts[r, row]
             for member in range(fits.starts[fit], fits.starts[fit + 1]):
                 weights[fits.scored[r, member]] -= fits.held_out
-            for degree in range(highest + 1):
-                _extend_basis(basis, degree, x[r], weights)
-                coefficient = _inner(basis[degree], y[r], weights)
+            if r == 0 or _differ(x[r], x[r - 1]) or _differ(weights, last_weights):
                 for row in range(n):
-                    fitted[row] += coefficient * basis[degree, row]
-                for member in range(fits.starts[fit], fits.starts[fit + 1]):
-                    values[degree, member, r] = fitted[fits.scored[r, member]]
+                    last_weights[row], basis[0, row] = weights[row], 1.0
+                for degree in range(highest + 1):
+                    _extend_basis(basis, degree, x[r], weights)
+            for degree in range(highest + 1):
+                coefficients[degree] = _inner(basis[degree], y[r], weights)
+            for member in range(fits.starts[fit], fits.starts[fit + 1]):
+                row, fitted = np.uint32(fits.scored[r, member]), 0.0
+                for degree in range(highest + 1):
+                    fitted += coefficients[degree] * basis[degree, row]
+                    values[degree, member, r] = fitted
     return values
+
+
+@helper
+def _differ(first: Floats, second: Floats) -> bool:
+    differ = False
+    for row in range(first.size):
+        differ |= first[row] != second[row]
+    return differ
 
 
 @reordering_kernel

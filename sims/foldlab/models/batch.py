@@ -11,6 +11,8 @@ from foldlab.validation.fits import Fits
 
 Derived = TypeVar("Derived")
 
+TURNED_AT_ONCE = 4000  # numbers, which then stay in the nearest cache
+
 
 @dataclass(frozen=True, eq=False)
 class Batch:
@@ -65,6 +67,10 @@ class Batch:
             return self.once(_targets_in_lanes)[fits.members]
         return self._targets_at(fits.order)[fits.members]
 
+    def shared_y(self) -> Array:
+        """`y`, with one column if the replicates share it."""
+        return self.y if self.classes is None else self.once(_shared_targets)
+
     def only(self, features: slice | Array) -> "Batch":
         return Batch(self.x[:, features], self.y, self.classes, self.seed)
 
@@ -109,7 +115,11 @@ def rows_in_lanes(batch: Batch) -> Floats:
     rows = lanes.empty(batch.replicates, batch.n, lanes.tiles_for(batch.x.shape[1] + 2))
     rows[:, :, -1] = 0
     columns = lanes.joined(rows, batch.x.shape[1] + 2)
-    columns[..., 0], columns[..., 1:-1], columns[..., -1] = 1, np.moveaxis(batch.x, 2, 0), batch.y.T
+    columns[..., 0], columns[..., -1] = 1, batch.y.T
+    x, is_in_lanes = np.moveaxis(batch.x, 2, 0), batch.x.strides[2] == batch.x.itemsize
+    step = 1 + TURNED_AT_ONCE // (x[:, 0].size + 1) if is_in_lanes else batch.n
+    for start in range(0, batch.n, step):
+        columns[:, start : start + step, 1:-1] = x[:, start : start + step]
     return rows
 
 

@@ -98,12 +98,12 @@ class Experiment:
         first, second, third = predictions
         return np.where(second == third, second, first)
 
-    def ensemble_truth(self, batch: Batch, fresh: Batch | None, members: Sequence[Indices]) -> Truth:
+    def ensemble_risk(self, batch: Batch, fresh: Batch | None, members: Sequence[Indices]) -> Floats:
         """A vote has no closed form, so it needs fresh points unless there is nothing to learn."""
         if fresh is None:
-            return self.truth(batch, fresh)
+            return self.truth(batch, fresh).risk
         predictions = [self.learner.fit(batch, choices).predict(fresh.x) for choices in members]
-        return measure(self.combined(predictions), fresh, self.metric, self.learner.task.classes)
+        return self.metric.risk(fresh.shared_y(), self.combined(predictions), None, self.learner.task.classes)
 
     def baseline(self) -> float | None:
         """The true score of always guessing the largest class, if the classes are unequal."""

@@ -26,7 +26,7 @@ class Truth(NamedTuple):
 
 def measure(predictions: Array, fresh: Batch, metric: Metric, classes: int) -> Truth:
     """The risk of predictions by (row, replicate) for fresh points."""
-    y = fresh.y if fresh.classes is None else fresh.classes[:, None]
+    y = fresh.shared_y()
     strata = np.zeros(fresh.n, int) if fresh.classes is None else fresh.classes
     if metric.loss is None:
         # No row has a loss of its own, so two halves of the points show the noise.

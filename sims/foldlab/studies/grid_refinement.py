@@ -91,15 +91,16 @@ class GridRefinement(Simulation):
         batch, nesting = data["batch"], Nesting(self.n)
         nesting.add_by_pairs(data["folds"])
         (pairs,) = nesting.plan
-        losses: dict[tuple[int, bytes], Floats] = {}  # every search asks for the same first grid
+        residuals: dict[tuple[int, bytes], Floats] = {}  # every search asks for the same first grid
 
         def fold_risks(fold: int, points: Points) -> Floats:
             fit, part = nesting.locate(fold)
-            if (key := (fit, points.tobytes())) not in losses:
+            if (key := (fit, points.tobytes())) not in residuals:
                 fits = pairs.only(fit)
                 (predictions,) = self._trying(points).learner.predict(batch, [fits])
-                losses[key] = np.square(predictions - 1.0 * batch.targets(fits))  # on 0 and 1, this is the error
-            return np.asarray(losses[key][:, part].mean(axis=1))
+                residuals[key] = predictions - 1.0 * batch.targets(fits)
+            of_fold = residuals[key][:, part]
+            return np.asarray(np.einsum("cir,cir->cr", of_fold, of_fold) / of_fold.shape[1])  # on 0 and 1, the error
 
         def search(scheme: str, folds: list[int]) -> Search:
             scored = folds[:1] if scheme == "validation" else folds
@@ -157,7 +158,7 @@ class GridRefinement(Simulation):
     def _trying(self, points: Points) -> Experiment:
         """The experiment with these candidates, whose values may differ between the replicates."""
         experiment = self._experiment()
-        candidates = [self._candidate(point if self.suits_threads() else point[:, 0].tolist()) for point in points]
+        candidates = list(map(self._candidate, points if self.suits_threads() else points[..., 0].tolist()))
         return replace(experiment, learner=experiment.learner.with_candidates(candidates))
 
     @per_setting

@@ -22,7 +22,7 @@ from foldlab.studies.bases.model_study import ModelStudy, exact_rows
 from foldlab.studies.bases.takes_model import Demand, tidy_model
 from foldlab.study import Summary
 from foldlab.validation import model_tests, splits
-from foldlab.validation.fits import each_fold
+from foldlab.validation.fits import Fits, each_fold
 from foldlab.validation.random_splits import TEST_SETS
 
 METHODS = ("same-folds", "different-folds")
@@ -69,7 +69,7 @@ class PairedFolds(ModelStudy):
         kept = slice(second.population.d)
         fewer = batch.only(kept)
         firsts, seconds = self._scores(first, batch, data), self._scores(second, fewer, data)
-        (different,) = second.scores(fewer, [each_fold(self.fold_labels()).reordered(data["orders"][0])])
+        (different,) = second.scores(fewer, [self._folds().reordered(data["orders"][0])])
         truth = first.truth(batch, fresh).minus(second.truth(fewer, fresh and fresh.only(kept)))
         values = {
             "same-folds": firsts["paired-t"].mean(axis=0) - seconds["paired-t"].mean(axis=0),
@@ -176,7 +176,7 @@ class PairedFolds(ModelStudy):
         return 1 + (TEST_SETS + 2 * model_tests.HALVINGS_OF_5X2) / self.fold_count()
 
     def _scores(self, experiment: Experiment, batch: Batch, data: Data) -> Scores:
-        plan = {"paired-t": each_fold(self.fold_labels())}
+        plan = {"paired-t": self._folds()}
         if "tests" in data:
             plan["corrected-t"] = data["tests"]
         if "halvings" in data:
@@ -185,10 +185,10 @@ class PairedFolds(ModelStudy):
 
     def _rejections(self, measure: str, first: Scores, second: Scores) -> dict[str, Any]:
         # Two ways to fit the same model differ by rounding, which is no evidence.
-        differences = {
-            test: np.where(np.isclose(scores, second[test], rtol=1e-8, atol=0), 0, scores - second[test])
-            for test, scores in first.items()
-        }
+        differences = {}
+        for test, scores in first.items():
+            difference = scores - second[test]
+            differences[test] = difference * (np.abs(difference) > 1e-8 * np.abs(second[test]))
         found = {"paired-t": model_tests.paired_t(differences["paired-t"], self.level)}
         if "corrected-t" in differences:
             ratio = self.n / self.random_splits().test_rows - 1
@@ -196,6 +196,10 @@ class PairedFolds(ModelStudy):
         if "5x2" in differences:
             found["5x2"] = model_tests.five_by_two(differences["5x2"], self.level)
         return {f"{test}_{measure}": rejects for test, rejects in found.items()}
+
+    @per_setting
+    def _folds(self) -> Fits:
+        return each_fold(self.fold_labels())
 
     @per_setting
     def _has_halves(self) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from foldlab import measures
-from foldlab.arrays import Data, Floats, Values
+from foldlab.arrays import Data, Floats, Indices, Values
 from foldlab.errors import refusal
 from foldlab.measures import exact
 from foldlab.models.populations.base import Population
@@ -63,8 +63,8 @@ class SelectionRemedies(TuningStudy, ShiftFirst):
         means = outer.mean(axis=1)
         values = {"flat": found.flat, "nested": found.nested, "tibshirani": selection.tibshirani(outer)}
         if experiment.metric.loss:
-            out_of_fold = each_pair_of_folds(self.fold_labels()).out_of_fold_members()
-            losses = experiment.metric.loss(batch.targets(pairs), predictions)[:, out_of_fold]
+            out_of_fold = self._out_of_fold_members()
+            losses = experiment.metric.loss(batch.targets(pairs)[out_of_fold], predictions[:, out_of_fold])
             values["bootstrap"] = selection.bootstrap_corrected(losses, data["resamples"])
         stopped_at, tried = selection.stop_early(means, PATIENCE)
         picks = {
@@ -80,7 +80,7 @@ class SelectionRemedies(TuningStudy, ShiftFirst):
             members = selection.best_few(means, ENSEMBLE)
             together = experiment.combined([selection.chosen(predictions, member) for member in members])
             values["ensemble_reported"] = experiment.fold_risks(batch, pairs, together)[nesting.outer].mean(axis=0)
-            truths["ensemble"] = experiment.ensemble_truth(batch, data["fresh"], members)
+            values["ensemble_truth"] = experiment.ensemble_risk(batch, data["fresh"], members)
         values |= {f"{method}_truth": truth.risk for method, truth in truths.items()}
         scores = {name: experiment.metric.score(risk) for name, risk in values.items()}
         return scores | {"tried": tried.astype(float)} | truths["best"].variance()
@@ -149,6 +149,10 @@ class SelectionRemedies(TuningStudy, ShiftFirst):
     def _points(self) -> int:
         source = self.source()
         return 0 if source.common_risk(self.scoring()) is not None else source.fresh_size(self.n, TEST_SIZE)
+
+    @per_setting
+    def _out_of_fold_members(self) -> Indices:
+        return each_pair_of_folds(self.fold_labels()).out_of_fold_members()
 
     @per_setting
     def _nesting(self) -> Nesting:

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from foldlab.arrays import Array, Floats, Indices
+from foldlab.arrays import Array, Floats, Indices, Ints
 from foldlab.models.batch import Batch, x_by_replicate, y_by_replicate
 from foldlab.models.learners.base import Work
 from foldlab.models.learners.kernel import Kernel, is_count
@@ -26,14 +26,11 @@ class Polynomial(Kernel):
     def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
         from foldlab.kernels.polynomial import values_of
 
-        x, y, degrees = (
-            batch.once(x_by_replicate).reshape(-1, batch.n),
-            batch.once(y_by_replicate),
-            self.values_of("degree"),
-        )
+        (x, y, ranks), degrees = batch.once(_in_order_of_x), self.values_of("degree")
         for fits in plan:
-            by_degree = values_of(x, y, fits.layout(batch.n, batch.replicates), int(max(degrees)))
-            yield self.settled(batch, fits, by_degree[degrees])
+            layout = fits.within(ranks).layout(batch.n, batch.replicates)
+            by_degree = values_of(x, y, layout, int(max(degrees)))
+            yield self.settled(batch, fits, by_degree if degrees == list(range(len(by_degree))) else by_degree[degrees])
 
     def fit(self, batch: Batch, choices: Indices) -> Rule:
         return Polynomials(lambda x: chosen(batch.once_at(self._predict_new, x), choices))
@@ -50,3 +47,12 @@ class Polynomial(Kernel):
 
     def cells(self, work: Work) -> int:
         return int((max(self.values_of("degree")) + 1) * (work.scored + work.fresh))
+
+
+def _in_order_of_x(batch: Batch) -> tuple[Floats, Floats, Ints]:
+    """x and y by (replicate, rank), and each row's rank. So the sine's replicates show that they share their points."""
+    from foldlab.kernels.rows import invert
+
+    x, y = batch.once(x_by_replicate)[..., 0], batch.once(y_by_replicate)
+    order = np.argsort(x, axis=1)
+    return np.take_along_axis(x, order, axis=1), np.take_along_axis(y, order, axis=1), invert(order.astype(np.int32))

@@ -149,7 +149,8 @@ class TwoGaussians(TwoClasses):
 
     def _move(self, rng: np.random.Generator, x: Floats, y: Ints) -> None:
         if self.shift:
-            x[:, : self.signal_features] += (self._step() * (2.0 * y - 1))[:, None]
+            steps = (self._step() * (2.0 * y - 1))[:, None]
+            x[:, : self.signal_features] += steps.repeat(self.signal_features, axis=1)  # faster than broadcasting
 
     def _step(self) -> float:
         return self.shift / math.sqrt(self.signal_features)
