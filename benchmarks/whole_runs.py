@@ -37,7 +37,8 @@ def command(line, folder=None, compile_anew=False):
         process = subprocess.Popen([sys.executable, RUN_ALL, *line.split()], **options)
         while process.poll() is None:
             peak = max(peak, megabytes(process.pid))
-            time.sleep(0.05)
+            with suppress(subprocess.TimeoutExpired):  # looking often would slow a long run by a tenth
+                process.wait(0.1 if time.perf_counter() - start < 3 else 1)
         if process.returncode:
             sys.exit(f"run_all.py {line} failed")
         return time.perf_counter() - start, peak
