@@ -5,7 +5,17 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause and what would work."""
+    """Bad input. The message names the cause and what would work.
+
+    Examples
+    --------
+    >>> import foldlab
+    >>> try:
+    ...     foldlab.run("risk-estimates", n=10, folds=20)
+    ... except foldlab.InputError as error:
+    ...     print(error)
+    folds = 20 is not allowed: every fold needs a row, so with n = 10 it must be from 2 to 10.
+    """
 
 
 class Refusal(InputError):

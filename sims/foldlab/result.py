@@ -30,7 +30,29 @@ MORE_DIGITS = "For more digits, pass replicates= or precision=."
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Result:
-    """What `foldlab.run` returns. It shows as a table in a notebook."""
+    """What `foldlab.run` returns. It shows as a table in a notebook.
+
+    `to_frame` and `rows` give the summary. `values` and `replicate` lead back to single replicates.
+
+    Attributes
+    ----------
+    study : type
+        The study's class.
+    columns : list of str
+        Its parameters, then `candidate` if it has candidates, then `method`, `measure`, `value`, `mcse` (the Monte
+        Carlo standard error) and `replicates`.
+    seed : int
+        The seed of every random draw.
+    blocks : Path
+        The folder of the saved blocks.
+
+    Examples
+    --------
+    >>> import foldlab
+    >>> result = foldlab.run("test-error-bar", m=[100, 400], jobs=1, progress=False)
+    >>> result.columns
+    ['accuracy', 'm', 'level', 'method', 'measure', 'value', 'mcse', 'replicates']
+    """
 
     requests: Sequence[Request]
     seed: int
@@ -63,7 +85,23 @@ class Result:
         return [*self.study.model_fields, *["candidate"] * self.study.has_candidates, *ROW_COLUMNS]
 
     def rows(self) -> list[tuple[Any, ...]]:
-        """The summary, one number a row, under `columns`."""
+        """The summary, one number a row, under `columns`.
+
+        Returns
+        -------
+        list of tuple
+            A row for each setting, method and measure. An exact number has 0 for `mcse` and `replicates`.
+
+        Examples
+        --------
+        An accuracy of one half on 100 examples has a standard error of √(0.25 / 100).
+
+        >>> import foldlab
+        >>> result = foldlab.run("test-error-bar", accuracy=0.5, m=100, jobs=1, progress=False)
+        >>> *setting, method, measure, value, mcse, replicates = result.rows()[0]
+        >>> method, measure, round(value, 3), mcse, replicates
+        ('wald', 'se', 0.05, 0.0, 0)
+        """
         return [
             (
                 *(str(value) if isinstance(value, Labelled) else value for _, value in setting),
@@ -77,7 +115,22 @@ class Result:
         ]
 
     def to_frame(self) -> "pd.DataFrame":
-        """The rows of `summary.csv`, digit for digit."""
+        """The rows of `summary.csv`, digit for digit.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `rows` under `columns`.
+
+        Examples
+        --------
+        Four times the test examples halve the standard error.
+
+        >>> import foldlab
+        >>> result = foldlab.run("test-error-bar", accuracy=0.5, m=[100, 400], jobs=1, progress=False)
+        >>> result.to_frame().query("method == 'wald' and measure == 'se'")["value"].round(3).tolist()
+        [0.05, 0.025]
+        """
         import pandas as pd
 
         frame = pd.DataFrame(self.rows(), columns=self.columns)
@@ -85,7 +138,33 @@ class Result:
         return frame.astype(dict.fromkeys(unset, float))  # as pandas reads an empty column
 
     def values(self, **where: Any) -> "pd.DataFrame":
-        """One setting's values, with a row for each replicate. In a sweep, name the setting: `values(n=40)`."""
+        """One setting's values, with a row for each replicate.
+
+        Parameters
+        ----------
+        **where
+            In a sweep, the parameters that name the setting: `values(n=40)`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A column for each value that the study scores. The first rows are the same whatever their total.
+
+        Raises
+        ------
+        InputError
+            If `where` does not name exactly one setting, or the study is exact.
+        RunError
+            If your own study has changed since the run, and no longer gives this result.
+
+        Examples
+        --------
+        >>> import foldlab
+        >>> result = foldlab.run("risk-estimates", n=[20, 40], replicates=50, jobs=1, progress=False)
+        >>> values = result.values(n=40)
+        >>> len(values), list(values.columns)
+        (50, ['train', 'holdout', 'kfold', 'loo', 'naive_se', 'truth'])
+        """
         import pandas as pd
 
         setting, count = self._setting(where)
@@ -101,7 +180,42 @@ class Result:
         return pd.DataFrame(values)
 
     def replicate(self, index: int, /, **where: Any) -> dict[str, Any]:
-        """The data and splits behind row `index` of `values(**where)`."""
+        """The data and splits behind row `index` of `values(**where)`.
+
+        Parameters
+        ----------
+        index : int
+            The replicate, counted from 0.
+        **where
+            In a sweep, the parameters that name the setting.
+
+        Returns
+        -------
+        dict
+            What the study drew, by name, such as the features `x` and the targets `y`. A split has one label a row:
+            the row's fold, −1 if it only trains, or −2 if it is unused.
+
+        Raises
+        ------
+        InputError
+            If there is no such replicate, or `where` does not name exactly one setting.
+        RunError
+            If the replicate scores differently when it is drawn again.
+
+        Examples
+        --------
+        Ten rows of three features. Each of the five folds has one row of each class.
+
+        >>> import foldlab
+        >>> result = foldlab.run("risk-estimates", n=10, d=3, replicates=50, jobs=1, progress=False)
+        >>> data = result.replicate(7)
+        >>> data["x"].shape
+        (10, 3)
+        >>> data["y"].tolist()
+        [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]
+        >>> data["kfold"].tolist()
+        [0, 1, 2, 3, 4, 0, 1, 2, 3, 4]
+        """
         setting, count = self._setting(where)
         if not isinstance(setting, Simulation):
             raise InputError(f"{setting.name} works on fixed data, so it draws no replicates.")

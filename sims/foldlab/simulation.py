@@ -21,7 +21,41 @@ BLOCK_SECONDS = 0.1
 
 
 class Simulation(Computation):
-    """A study that draws replicates and scores them."""
+    """A study that draws replicates and scores them.
+
+    A subclass has a `name`, a `draw` and a `score`, and its pydantic fields are its parameters. `foldlab.run` does
+    the rest. Each value of `score` gets a `mean` and an `sd`. If one is named `truth`, the others also get `bias`,
+    `spread` and `rmse` against it. Define `summarise` for other measures. docs/own-study.md gives the rules.
+
+    Attributes
+    ----------
+    name : str
+        The study's name. With the seed, it decides the random stream.
+    headline : tuple of str, default ("mean",)
+        The measures that sweeps draw and `precision` bounds.
+    default_replicates : int, default 200
+        Used without `replicates` or `precision`.
+    releases_gil : bool, default False
+        Whether the workers can be threads in place of processes.
+
+    Examples
+    --------
+    The mean of n standard normal numbers misses 0 with a spread of 1 / √n.
+
+    >>> import foldlab
+    >>> class SampleMean(foldlab.Simulation):
+    ...     name = "sample-mean"
+    ...     n: int = 10
+    ...
+    ...     def draw(self, rng):
+    ...         return {"x": rng.normal(size=self.n)}
+    ...
+    ...     def score(self, data):
+    ...         return {"estimate": data["x"].mean(), "truth": 0}
+    >>> result = foldlab.run(SampleMean, n=[4, 25], replicates=1000, jobs=1, progress=False)
+    >>> result.to_frame().query("measure == 'spread'")["value"].round(1).tolist()
+    [0.5, 0.2]
+    """
 
     default_replicates: ClassVar[int] = 200
     sweep_replicates: ClassVar[int] = 200  # for each setting of `reference_sweeps`

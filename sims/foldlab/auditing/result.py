@@ -56,7 +56,48 @@ def remarks(finding: Finding) -> list[str]:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class AuditResult(Result):
-    """What `foldlab.audit` returns. A number that the data do not give is NaN."""
+    """What `foldlab.audit` returns. A number that the data do not give is NaN.
+
+    Attributes
+    ----------
+    sentence : str
+        The score to report, its interval and the protocol.
+    nested : float
+        The score of the whole search, which is the one to report.
+    interval : tuple of float
+        The 95% interval for the true score of `model`. If there is none, `sentence` says why.
+    flat, gap, corrected : float
+        The best candidate's cross-validated score; that minus `nested`; and that score with the bootstrap's bias
+        correction.
+    baseline : float
+        The score of the best constant prediction.
+    model : estimator
+        The best candidate with its preprocessing, refitted on all rows.
+    best_params : dict
+        That candidate's parameters.
+    winner : int
+        Their place in the grid, counted from 0.
+    choices : list of dict
+        The parameters that each outer fold chose.
+    adjustments : list of str
+        What was left out or kept together.
+    notes : list of str
+        The same, why there is no interval, and any other remark.
+
+    Examples
+    --------
+    All 40 rows are classified correctly, but so few cannot show that the true accuracy is 1.
+
+    >>> import foldlab
+    >>> from sklearn.datasets import make_blobs
+    >>> from sklearn.svm import SVC
+    >>> X, y = make_blobs(40, centers=[[-5, -5], [5, 5]], random_state=0)
+    >>> found = foldlab.audit(SVC(), {"C": [1, 10]}, X, y, jobs=1, progress=False)
+    >>> found.flat, found.nested, found.gap
+    (1.0, 1.0, 0.0)
+    >>> found.interval[0] < 0.95
+    True
+    """
 
     model: Any = None  # the best candidate with its preprocessing, refitted on all rows
 
@@ -122,12 +163,51 @@ class AuditResult(Result):
         return list(Account(**self._finding.figure_data).adjustments)
 
     def outer_splits(self) -> list[tuple[Indices, Indices]]:
-        """Training and scored rows, counted among the rows that have a target."""
+        """The splits of the outer loop, which scikit-learn takes as `cv`.
+
+        Returns
+        -------
+        list of (ndarray, ndarray)
+            Each fold's training and scored rows, counted among the rows that have a target.
+
+        Examples
+        --------
+        >>> import foldlab
+        >>> from sklearn.datasets import make_blobs
+        >>> from sklearn.svm import SVC
+        >>> X, y = make_blobs(40, centers=2, random_state=0)
+        >>> found = foldlab.audit(SVC(), {"C": [1, 10]}, X, y, folds=4, jobs=1, progress=False)
+        >>> [(len(training), len(scored)) for training, scored in found.outer_splits()]
+        [(30, 10), (30, 10), (30, 10), (30, 10)]
+        """
         nesting = self.problem.loops.nesting
         return list(map(nesting.split, nesting.outer))
 
     def inner_splits(self, outer_fold: int) -> list[tuple[Indices, Indices]]:
-        """The same for one outer fold's inner loop, counted from 0."""
+        """The splits of one outer fold's inner loop.
+
+        Parameters
+        ----------
+        outer_fold : int
+            Its place in `outer_splits()`, counted from 0.
+
+        Returns
+        -------
+        list of (ndarray, ndarray)
+            Each inner fold's training and scored rows. They too are counted among all the rows that have a target.
+
+        Examples
+        --------
+        With four outer folds, the other three are the inner folds.
+
+        >>> import foldlab
+        >>> from sklearn.datasets import make_blobs
+        >>> from sklearn.svm import SVC
+        >>> X, y = make_blobs(40, centers=2, random_state=0)
+        >>> found = foldlab.audit(SVC(), {"C": [1, 10]}, X, y, folds=4, jobs=1, progress=False)
+        >>> [(len(training), len(scored)) for training, scored in found.inner_splits(0)]
+        [(20, 10), (20, 10), (20, 10)]
+        """
         nesting = self.problem.loops.nesting
         return list(map(nesting.split, nesting.inner[outer_fold]))
 
