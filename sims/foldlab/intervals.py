@@ -194,7 +194,7 @@ def conservative_z(losses: ArrayLike, half_losses: ArrayLike, level: float = 0.9
 
 
 def bates(losses: ArrayLike, folds: ArrayLike, level: float = 0.95) -> Interval:
-    """The nested cross-validation interval of Bates, Hastie and Tibshirani.
+    """The interval of Bates, Hastie and Tibshirani.
 
     Parameters
     ----------

@@ -25,12 +25,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ROW_COLUMNS = ("method", "measure", "value", "mcse", "replicates")
-MORE_DIGITS = "For more digits, pass replicates= or precision=."
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Result:
-    """What `foldlab.run` returns. It shows as a table in a notebook.
+    """What `foldlab.run` returns. Printed, or in a notebook, it tells its study's story.
 
     `to_frame` and `rows` give the summary. `values` and `replicate` lead back to single replicates.
 
@@ -249,12 +248,15 @@ class Result:
         return matches[0], self.findings[matches[0]].replicates
 
     def __repr__(self) -> str:
-        hint = f"\n{MORE_DIGITS}" if any(request.is_shortened for request in self.requests) else ""
-        return str(self.to_frame().to_string(index=False, max_rows=120)) + hint
+        # The only way from the simulations to the views, and taken only when a result is shown
+        from foldlab_analysis.output.display import as_text
+
+        return as_text(self)
 
     def _repr_html_(self) -> str:
-        hint = f"<p>{MORE_DIGITS}</p>" if any(request.is_shortened for request in self.requests) else ""
-        return str(self.to_frame().to_html(index=False, max_rows=120)) + hint
+        from foldlab_analysis.output.display import as_html
+
+        return as_html(self)
 
 
 def _same(value: object, asked: object) -> bool:

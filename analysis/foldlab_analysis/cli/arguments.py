@@ -134,6 +134,7 @@ def _parser(command: str) -> Parser:
         parser = Parser(command, COMMANDS[command])
         parser.usage = "foldlab export RUN [options]"
         parser.add_argument("run", metavar="RUN", help="the run's folder, such as results")
+        parser.option("style", "your digits, decimal mark, words and colours: a kit's style.toml", metavar="FILE")
         parser.options_from(Options, "jobs")
     elif command == "audit":
         parser = _audit_parser()

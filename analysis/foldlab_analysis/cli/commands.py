@@ -2,6 +2,7 @@
 
 import io
 import os
+import shlex
 import sys
 from collections.abc import Sequence
 from contextlib import closing
@@ -16,10 +17,11 @@ from foldlab.errors import InputError, RunError
 from foldlab.studies import STUDIES
 from foldlab_analysis.cli.arguments import parse
 from foldlab_analysis.cli.job import Job, kit_place, make_job
-from foldlab_analysis.output.folder import publish
+from foldlab_analysis.output.folder import LOCK, publish
 
 if TYPE_CHECKING:
     from foldlab_analysis.output.report import Report
+    from foldlab_analysis.output.tables import Table
 
 FIGURES = "figures"  # within the blocks' folder
 RESUME = "Finished blocks are saved; the same command goes on from there."
@@ -56,42 +58,59 @@ def _carry_out(job: Job) -> None:
     results, report = _simulate_and_draw(job)
 
     from foldlab.replay import SCRIPT_SEED, replay
+    from foldlab_analysis.output.display import as_text
     from foldlab_analysis.output.manifest import provenance
 
     replay_seed = {"replay": job.options.seed, "all": SCRIPT_SEED}.get(job.kind)
     studies = [] if job.kind == "replay" else list(results.values())
+    printed, headline = [], None
     for result in studies:
-        report.add_study(result, print_sweeps=job.kind != "all")
-    lead: list[str] = []
+        report.add_study(result)
+        if job.kind != "all":
+            figure = report.main_figure(result.study.name)
+            printed.append(as_text(result, figure and str(job.folder / figure), most_rows=None))
     if replay_seed is not None:
         replayed = replay(replay_seed)
-        table = report.add_replay(replayed, results, replay_seed)
-        if job.kind == "replay":
-            report.printed.append(table)
-        else:
-            lead = report.add_claims(results, replayed)
+        printed = [report.add_replay(replayed, results, replay_seed).text()]
+        if job.kind == "all":
+            headline = report.add_claims(results, replayed)
+            printed = [_where_to_look(job.folder, *headline)]
     if job.kind in ("all", "config"):
-        report.add_front_page(studies, job.command, lead)
-    origin = provenance(job.command, job.options.seed, studies, replay_seed)
-    _publish(job.folder, report.files, origin, job.blocks)
-    print(*(table.text() for table in report.printed), sep="\n\n\n")
+        report.add_front_page(studies, headline)
+    _publish(job.folder, report.files, provenance(job.command, job.options.seed, studies, replay_seed), job.blocks)
+    print(*printed, sep="\n\n\n")
     print(f"\n{job.folder}", flush=True)
+
+
+def _where_to_look(folder: Path, headline: "Table", tally: str) -> str:
+    from foldlab_analysis.output.tables import wrapped
+
+    places = {
+        "Each study, with its figures and tables:": folder / "README.md",
+        "A verdict on each claim:": folder / "claims.md",
+        "For a page, slides and LaTeX, run:": shlex.join(["foldlab", "export", str(folder)]),
+    }
+    listed = "\n".join(f"{what:42}{where}" for what, where in places.items())
+    return f"{headline.text()}\n\n{wrapped(tally)}\n\n{listed}"
 
 
 def _export(given: dict[str, Any]) -> None:
     from foldlab_analysis.kit.export import kit_files
+    from foldlab_analysis.kit.style_file import read_style
     from foldlab_analysis.output.manifest import provenance
     from foldlab_analysis.output.saved import load_run
+    from foldlab_analysis.output.style import Style
 
+    style = read_style(Path(given["style"])) if "style" in given else Style()
     options, run = Options.parse({"jobs": given.get("jobs")}), load_run(Path(given["run"]))
     folder, blocks = kit_place(Path(given["run"]), given.get("out"))
-    files = kit_files(run, blocks / FIGURES, options.jobs)
+    files = kit_files(run, style, blocks / FIGURES, options.jobs)
     _publish(folder, files, provenance(run.manifest["command"], run.manifest["seed"], [], None), blocks)
     print(folder)
 
 
 def _publish(folder: Path, files: dict[str, bytes], origin: dict[str, Any], blocks: Path) -> None:
-    for path in publish(folder, files, origin, blocks / "publish.lock"):
+    for path in publish(folder, files, origin, blocks / LOCK):
         print(f"foldlab: a file had been edited; that version is kept as {path}", file=sys.stderr)
 
 
@@ -102,7 +121,7 @@ def _simulate_and_draw(job: Job) -> tuple[dict[str, Result], "Report"]:
     def report() -> "Report":
         from foldlab_analysis.output.report import Report
 
-        return Report(job.formats)
+        return Report(job.formats, job.command)
 
     for request in job.requests:
         for note in request.notes:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from foldlab.engine.plan import Effort, Options, Request, plan
+from foldlab.engine.plan import Effort, Options, Request, plan, with_counts
 from foldlab.engine.reference import quick_request, reference_requests
 from foldlab.engine.settings_file import read_config
 from foldlab.errors import InputError, flag, refusal
@@ -39,10 +39,12 @@ class Job:
 def make_job(command: str, given: dict[str, Any]) -> Job:
     """Raise `InputError` for anything that can be seen to be wrong before work starts."""
     options = Options.parse({name: given[name] for name in Options.model_fields if name in given})
-    effort = Effort.parse({name: given[name] for name in Effort.model_fields if name in given})
+    asked = {name: given[name] for name in Effort.model_fields if name in given}
+    counts = _split(asked["replicates"]) if command in STUDIES and "," in asked.get("replicates", "") else []
+    effort = Effort.parse(asked | ({"replicates": counts[0]} if counts else {}))
     if "quick" in given and (clash := given.keys() & {"config", *Effort.model_fields}):
         raise InputError(f"--quick and {flag(min(clash))} both set the replicates; give only one of them.")
-    formats = _formats(given.get("formats", "svg"))
+    formats = formats_of(given.get("formats", "svg"))
     recorded = {name: value for name, value in given.items() if name not in UNRECORDED}
     fingerprint = ""
     if "config" in given:
@@ -66,6 +68,8 @@ def make_job(command: str, given: dict[str, Any]) -> Job:
             if name in study.model_fields
         }
         requests = [quick_request(study, values) if "quick" in given else plan(study, values, effort)]
+        if counts:
+            requests = [with_counts(requests[0], counts)]
         if "data" in given:
             recorded["data"], fingerprint = Path(given["data"]).name, requests[0].grid["data"][0]
         elif any(re.search(r"[:=]", "".join(given.get(name, ""))) for name in ("model", "rival", "grid")):
@@ -80,7 +84,7 @@ def make_job(command: str, given: dict[str, Any]) -> Job:
     for name, value in recorded.items():
         for one in value if isinstance(value, list) else [value]:
             words += [one] if name == "file" else [flag(name)] if one is True else [flag(name), one]
-    folder, blocks = _place(given.get("out"), words, fingerprint)
+    folder, blocks = place_of(given.get("out"), words, fingerprint)
     job = Job(kind, shlex.join([PROGRAM, *words]), requests, options, formats, folder, blocks)
     check_writable(folder, _certain_files(job))
     return job
@@ -88,8 +92,8 @@ def make_job(command: str, given: dict[str, Any]) -> Job:
 
 def kit_place(run: Path, out: str | None) -> tuple[Path, Path]:
     """The kit's folder and that of its saved drawings."""
-    folder, blocks = _place(out, ["kit", run.resolve().name], "")
-    check_writable(folder, [KIT_PAGE, "numbers.tex", "_variables.yml", "references.bib"])
+    folder, blocks = place_of(out, ["kit", run.resolve().name], "")
+    check_writable(folder, [KIT_PAGE, "numbers.tex", "_variables.yml", "references.bib", "style.toml", "_quarto.yml"])
     return folder, blocks
 
 
@@ -97,14 +101,14 @@ def _split(text: str) -> list[str]:
     return [item.strip() for item in text.split(",")]
 
 
-def _formats(text: str) -> list[str]:
+def formats_of(text: str) -> list[str]:
     formats = list(dict.fromkeys(_split(text.lower())))
     if not set(formats) <= set(FORMATS):
         raise refusal("formats", text, f"it must be one or more of {','.join(FORMATS)}")
     return formats
 
 
-def _place(out: str | None, words: list[str], fingerprint: str) -> tuple[Path, Path]:
+def place_of(out: str | None, words: list[str], fingerprint: str) -> tuple[Path, Path]:
     """The run's folder and that of its blocks. Without words, it is the reference run."""
     if out is None:
         return RUNS / _folder_name(words, fingerprint) if words else RESULTS, RUNS / BLOCKS

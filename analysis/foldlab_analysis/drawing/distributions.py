@@ -12,7 +12,7 @@ from foldlab.findings import Finding
 from foldlab.histograms import edges
 from foldlab.measures import Estimate
 from foldlab_analysis.drawing.plots import GREY, INK, LINES, Plot, legend_below
-from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.output.rounding import brief
 
 SHOWN_MASS = 0.9995
 
@@ -32,15 +32,15 @@ def scores_plot(
         axes, scores = figure.subplots(), finding.figure_data["scores"]
         for style, (method, label) in zip(cycle(LINES), methods.items()):
             mean = finding.get(method, "mean")
-            entry = f"{label}: mean {rounded(mean)}" if mean else label
+            entry = f"{label}: mean {brief(mean)}" if mean else label
             draw_histogram(axes, scores[method], style["color"], entry, linestyle=style["linestyle"])
         low, high = bulk(*scores.values())
         if truth:
-            axes.axvline(truth.value, color=INK, linewidth=1.2, label=f"true {quantity}: {rounded(truth)}")
+            axes.axvline(truth.value, color=INK, linewidth=1.2, label=f"true {quantity}: {brief(truth)}")
             low, high = min(low, truth.value), max(high, truth.value)
         if baseline := finding.get("baseline", "mean"):
             axes.axvline(
-                baseline.value, color=GREY, linestyle=":", label=f"always the largest class: {rounded(baseline)}"
+                baseline.value, color=GREY, linestyle=":", label=f"always the largest class: {brief(baseline)}"
             )
             margin = (high - low) / 30
             low, high = min(low, baseline.value - margin), max(high, baseline.value + margin)

@@ -1,12 +1,42 @@
 """Dot charts: a line for each method, with a marker for each series."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
+from foldlab.findings import Finding
 from foldlab.measures import Estimate
-from foldlab_analysis.drawing.plots import LINES, PALE
+from foldlab_analysis.drawing.plots import GREY, LINES, PALE, Plot
+from foldlab_analysis.output.rounding import brief
+from foldlab_analysis.views.layout import View
+
+
+def charts_plot(name: str, title: str, view: View, finding: Finding) -> Plot:
+    """One setting's values of a view's charts, side by side."""
+    labels = list(dict.fromkeys(label for chart in view.charts for label in chart.lines))
+
+    def draw(figure: Figure) -> None:
+        row = figure.subplots(1, len(view.charts), sharey=True, sharex=view.one_scale, squeeze=False)[0]
+        for axes, chart in zip(row, view.charts, strict=True):
+            estimates = [finding.get(*chart.lines[label]) if label in chart.lines else None for label in labels]
+            draw_dots(axes, [textwrap.fill(label, 20) for label in labels], {"": estimates})
+            for place, estimate in enumerate(estimates):
+                if estimate:
+                    text = brief(estimate).replace("-", "−")
+                    axes.annotate(text, (estimate.value, place), (0, 8), textcoords="offset points", ha="center")
+            if chart.level:
+                level_name, level = chart.level(finding)
+                axes.axvline(level, color=GREY, linewidth=1.4, linestyle=":", zorder=1)
+                axes.set_title(f"dotted: {level_name}", fontsize="small")
+            axes.set_xlabel(textwrap.fill(chart.label, 28))
+            axes.margins(x=0.2)
+            axes.locator_params(axis="x", nbins=4)
+
+    bars = "Bars reach two Monte Carlo errors each way." if finding.most_replicates() else "The values are exact."
+    return Plot(name, title, bars, (max(6.4, 2 + 2.6 * len(view.charts)), 1.6 + 0.6 * len(labels)), draw)
 
 
 def draw_dots(axes: Axes, labels: Sequence[str], series: Mapping[str, Sequence[Estimate | None]]) -> None:

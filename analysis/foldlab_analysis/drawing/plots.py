@@ -1,21 +1,24 @@
 """The one style of all figures, and their files."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
 import matplotlib.style
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
-from matplotlib.spines import Spine
+from matplotlib.rcsetup import cycler
 
 from foldlab.arrays import Floats
 
-# Okabe and Ito's colours. Markers and dashes differ too, so that greyscale loses nothing.
-BLUE, ORANGE, GREEN, PINK, SKY, YELLOW = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00"
-INK, GREY, PALE = "#222222", "#777777", "#E2E2E2"
+# Okabe and Ito's colours first. Markers and dashes differ too, so that greyscale loses nothing.
+PALETTE = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777", "#222222", "#882255")
+# Figures name a place in the palette, so that a teacher's style can put another colour there.
+ORANGE, BLUE, GREEN, PINK, YELLOW, SKY, GREY, INK, WINE = (f"C{place}" for place in range(len(PALETTE)))
+PALE = "#E2E2E2"
 LINES: list[dict[str, Any]] = [
     {"color": ORANGE, "marker": "s", "linestyle": (0, (5, 2))},
     {"color": BLUE, "marker": "o", "linestyle": "-"},
@@ -25,9 +28,10 @@ LINES: list[dict[str, Any]] = [
     {"color": SKY, "marker": "P", "linestyle": (0, (8, 2))},
     {"color": GREY, "marker": "X", "linestyle": (0, (2, 2))},
     {"color": INK, "marker": "*", "linestyle": (0, (4, 1, 1, 1, 1, 1))},
-    {"color": "#882255", "marker": "<", "linestyle": (0, (10, 1))},
+    {"color": WINE, "marker": "<", "linestyle": (0, (10, 1))},
 ]
-STYLE = {
+STYLE: dict[str, Any] = {
+    "axes.prop_cycle": cycler(color=PALETTE),
     "font.size": 10,
     "axes.titlesize": "medium",
     "axes.titley": 1.0,  # spares matplotlib its search for a free place
@@ -45,14 +49,30 @@ STYLE = {
     "text.hinting": "no_hinting",  # so that text is as wide in each format as when the layout was solved
     "svg.hashsalt": "foldlab",
     "pdf.fonttype": 42,
+    "ps.fonttype": 42,
 }
 SLIDE_INCHES = (10, 5.625)  # a whole 16:9 slide, on which 14 points are nearly 19 at 13.33 inches
 SLIDE_STYLE = {"font.size": 14, "lines.linewidth": 2.4, "lines.markersize": 7, "savefig.dpi": 192}
+READ_WHILE_DRAWING = ("axes.prop_cycle", "text.parse_math")
+READ_WHILE_SAVING = (*READ_WHILE_DRAWING, "pdf.fonttype", "ps.fonttype", "savefig.dpi", "text.hinting")
 NO_DATES: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 
-class NotebookFigure(Figure):
-    """Shows itself in a notebook, which a figure made without pyplot does not."""
+class StyledFigure(Figure):
+    """Keeps its style wherever it is drawn or saved, and shows itself in a notebook without pyplot."""
+
+    settings: dict[str, Any]
+
+    def draw(self, renderer: RendererBase) -> None:
+        with self._with(READ_WHILE_DRAWING):
+            super().draw(renderer)
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        with self._with(READ_WHILE_SAVING):
+            super().savefig(fname, **options)
+
+    def _with(self, names: Sequence[str]) -> AbstractContextManager[None]:
+        return matplotlib.style.context({name: self.settings[name] for name in names})
 
     def _repr_png_(self) -> bytes:
         return saved(self, ["png"])["png"]
@@ -68,12 +88,16 @@ class Plot:
     size: tuple[float, float]  # inches
     draw: Callable[[Figure], None]
 
-    def figure(self, slide: bool = False) -> Figure:
-        with _styled(slide):
-            figure = NotebookFigure(figsize=SLIDE_INCHES if slide else self.size)
+    def figure(self, slide: bool = False, own: Mapping[str, Any] | None = None) -> StyledFigure:
+        """`own` holds a teacher's rcParams."""
+        settings = STYLE | (SLIDE_STYLE if slide else {}) | dict(own or {})
+        with styled(settings):
+            figure = StyledFigure(figsize=SLIDE_INCHES if slide else self.size)
+            figure.settings = settings
             self.draw(figure)
-        for spine in figure.findobj(Spine):
-            spine.set_in_layout(False)  # each would work out its ticks again, and none sticks out
+        for axes in figure.axes:
+            for spine in axes.spines.values():
+                spine.set_in_layout(False)  # each would work out its ticks again, and none sticks out
         return figure
 
 
@@ -98,11 +122,11 @@ def legend_below(figure: Figure, *axes: Axes) -> None:
     figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
 
 
-def saved(figure: Figure, formats: Sequence[str], slide: bool = False) -> dict[str, bytes]:
+def saved(figure: StyledFigure, formats: Sequence[str]) -> dict[str, bytes]:
     """The layout is solved once and then held, so a file does not depend on which others were saved before it."""
     files, engine = {}, figure.get_layout_engine()
     # Any engine, even "none", would make matplotlib draw the figure twice for each file.
-    with _styled(slide), matplotlib.rc_context({"figure.constrained_layout.use": False}):
+    with styled(figure.settings), matplotlib.rc_context({"figure.constrained_layout.use": False}):
         if engine:
             engine.execute(figure)
         figure.set_layout_engine(None)
@@ -114,5 +138,5 @@ def saved(figure: Figure, formats: Sequence[str], slide: bool = False) -> dict[s
     return files
 
 
-def _styled(slide: bool) -> AbstractContextManager[None]:
-    return matplotlib.style.context(["default", STYLE, SLIDE_STYLE if slide else {}])
+def styled(settings: Mapping[str, Any]) -> AbstractContextManager[None]:
+    return matplotlib.style.context(["default", dict(settings)])

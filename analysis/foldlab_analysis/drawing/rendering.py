@@ -14,8 +14,11 @@ from matplotlib.figure import Figure
 from foldlab.engine.fingerprint import fingerprint
 from foldlab.engine.store import write_whole
 from foldlab.engine.workers import process_backend
-from foldlab_analysis.drawing.plots import Plot, saved
+from foldlab_analysis.drawing.plots import Plot, saved, styled
+from foldlab_analysis.drawing.rewording import reword
 from foldlab_analysis.output.manifest import code_identity
+from foldlab_analysis.output.rounding import at_most
+from foldlab_analysis.output.style import Style
 
 FEWEST_FOR_WORKERS = 8  # starting a process takes as long as several figures
 
@@ -24,11 +27,13 @@ class Order(NamedTuple):
     plot: Plot
     formats: Sequence[str]
     slide: bool = False
+    style: Style = Style()
 
 
 class Rendered(NamedTuple):
     files: dict[str, bytes]  # by format
     alt: str
+    texts: list[str]  # as they were before the style changed them
 
 
 def render_all(orders: Sequence[Order], cache: Path, jobs: int | None) -> list[Rendered]:
@@ -36,9 +41,7 @@ def render_all(orders: Sequence[Order], cache: Path, jobs: int | None) -> list[R
     from joblib import Parallel, cpu_count, delayed, parallel_config
 
     identity = json.dumps(code_identity())
-    keys = [
-        f"{identity}{fingerprint(order.plot.draw)}{order.plot.title}{order.plot.size}{order[1:]}" for order in orders
-    ]
+    keys = [f"{identity}{fingerprint(one.plot.draw)}{one.plot.title}{one.plot.size}{one[1:]}" for one in orders]
     paths = [cache / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.zip" for key in keys]
     found = dict(zip(paths, map(_load, paths), strict=True))
     missing = {path: order for path, order in zip(paths, orders, strict=True) if not found[path]}
@@ -51,8 +54,13 @@ def render_all(orders: Sequence[Order], cache: Path, jobs: int | None) -> list[R
 
 
 def render(order: Order) -> Rendered:
-    figure = order.plot.figure(order.slide)
-    return Rendered(saved(figure, order.formats, order.slide), _alt_text(order.plot.title, figure))
+    plot, style = order.plot, order.style
+    with at_most(style.digits):
+        figure = plot.figure(order.slide, style.rc_params())
+    with styled(figure.settings):
+        texts = reword(figure, style)
+        files = saved(figure, order.formats)
+        return Rendered(files, _alt_text(style.text(plot.title), figure), texts)
 
 
 def _alt_text(title: str, figure: Figure) -> str:
@@ -74,7 +82,7 @@ def _load(path: Path) -> Rendered | None:
     try:
         with zipfile.ZipFile(path) as archive:
             files = {name: archive.read(name) for name in archive.namelist()}
-        return Rendered(files, files.pop("alt").decode())
+        return Rendered(files, *json.loads(files.pop("words")))
     except (OSError, zipfile.BadZipFile, KeyError):
         return None
 
@@ -82,6 +90,6 @@ def _load(path: Path) -> Rendered | None:
 def _save(path: Path, drawn: Rendered) -> None:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        for name, data in (drawn.files | {"alt": drawn.alt.encode()}).items():
+        for name, data in (drawn.files | {"words": json.dumps([drawn.alt, drawn.texts]).encode()}).items():
             archive.writestr(zipfile.ZipInfo(name), data)
     write_whole(path, content.getvalue())

@@ -25,8 +25,9 @@ from foldlab_analysis.drawing.plots import (
     draw_band,
     legend_below,
 )
-from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.output.prose import joined, prose_of, quoted
 from foldlab_analysis.views.layout import Chart, View
+from foldlab_analysis.views.sentences import above
 
 EXACT_ZERO = 1e-12  # below this a value is rounding, and has no place on a log scale
 MAX_PANELS = 4
@@ -111,18 +112,10 @@ def _caption(
 ) -> str:
     title, findings = max(panels.items(), key=lambda panel: len(panel[1]))
     ends = _in_order(findings, x)
-    chart = view.charts[0]
-    moves = [
-        f"{label} from {rounded(start)} to {rounded(end)}"
-        for label, line in chart.lines.items()
-        if (start := ends[0].get(*line)) and (end := ends[-1].get(*line))
-    ]
-    span = f"as {x} goes from {show(getattr(ends[0].setting, x))} to {show(getattr(ends[-1].setting, x))}"
-    sentences = [view.hint, f"{chart.label}{f' at {title}' if title else ''}, {span}: {'; '.join(moves)}."]
-    if _are_categories(findings, x):
-        sentences[1] = ""  # categories have no first and last
-    if lesson:
-        sentences[1] = f"{f'At {title}: ' if title else ''}{lesson(findings)}"
+    sentences = [view.hint]
+    if lesson or not _are_categories(findings, x):  # categories have no first and last
+        moves = lesson(findings) if lesson else _largest_move(view.charts[0], x, ends[0], ends[-1])
+        sentences += [f"At {title}:" if title and moves else "", moves]
     if ends[0].most_replicates():
         sentences.append(
             f"{'Bars' if _are_categories(findings, x) else 'Bands'} reach two Monte Carlo errors each way."
@@ -132,7 +125,22 @@ def _caption(
         sentences.append(f"Fixed: {describe(shared)}.")
     if following:
         sentences.append(f"These change too, as the table shows: {', '.join(following)}.")
-    return " ".join(filter(None, sentences))
+    return joined(*sentences)
+
+
+def _largest_move(chart: Chart, x: str, first: Finding, last: Finding) -> str:
+    moves = {
+        label: abs(end.value - start.value)
+        for label, line in chart.lines.items()
+        if (start := first.get(*line)) and (end := last.get(*line)) and (above(start, end) or above(end, start))
+    }
+    if not moves:
+        return ""
+    label = max(moves, key=moves.__getitem__)
+    span = f"As {x} goes from {show(getattr(first.setting, x))} to {show(getattr(last.setting, x))}"
+    quantity = chart.label.partition(" (")[0]
+    before, after = (quoted(finding, *chart.lines[label]) for finding in (first, last))
+    return prose_of([f'{span}, the line "{label}" in "{quantity}" moves from ', before, " to ", after, "."])
 
 
 def _in_order(findings: list[Finding], x: str) -> list[Finding]:

@@ -2,7 +2,7 @@
 
 import re
 
-from foldlab_analysis.output.tables import Table
+from foldlab_analysis.output.tables import THIN_SPACE, Table, on_one_line
 
 SPECIAL = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -11,13 +11,15 @@ SPECIAL = {
     **{"<": r"\textless{}", ">": r"\textgreater{}", '"': "''", "`": "{`}"},
     **{"±": r"\ensuremath{\pm}", "×": r"\ensuremath{\times}", "−": r"\ensuremath{-}", "–": "--"},
     **{"²": r"\textsuperscript{2}", "…": r"\ldots{}"},
+    **{THIN_SPACE: r"\,", "·": r"\ensuremath{\cdot}"},
 }
 LONG_CELL, MANY_ROWS = 60, 40
 
 
 def escape(text: str) -> str:
-    with_minus = re.sub(r"(?<![\w-])-(?=\d)", "−", " ".join(text.split()))
-    return "".join(SPECIAL.get(character, character) for character in re.sub(r'(?<!\S)"', "“", with_minus))
+    with_minus = re.sub(r"(?<![\w-])-(?=\d)", "−", on_one_line(text))
+    escaped = "".join(SPECIAL.get(character, character) for character in re.sub(r'(?<!\S)"', "“", with_minus))
+    return re.sub(r"(?<=\d),(?=\d)", "{,}", escaped)  # or a formula would put a space after it
 
 
 def table(source: Table) -> str:

@@ -1,12 +1,12 @@
-"""The claims ledger: what the sources print, against the replay and our best values."""
+"""Verdicts on what the sources print, against the replay and our best values."""
 
 import math
 import operator
 import tomllib
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from decimal import Decimal
+from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -14,22 +14,19 @@ from pydantic import BaseModel, ConfigDict
 
 from foldlab import Result
 from foldlab.measures import Estimate, exact
-from foldlab_analysis.output.rounding import rounded
-from foldlab_analysis.output.tables import Table
-from foldlab_analysis.views.breast_cancer import CREDIT
+from foldlab.models.populations.tables import BUNDLED
+from foldlab.studies import STUDIES
+from foldlab_analysis.output.rounding import brief, rounded, significant
 
-SOURCES = {"note": "Validation and overfitting", "post": "Nested cross-validation"}
-VERDICTS = {
-    "reproduced": "the replay or an exact value rounds to the printed digits",
-    "consistent": "within two standard errors of the source's own run, or its inequality holds",
-    "differs": "neither; the ledger says why",
-    "cited": "a result of others that no simulation can check",
-}
-LEDGER_HEADER = ("Claim", "Printed", "Replayed", "Our value", "Verdict", "Why")
+CREDIT = f"Data: {BUNDLED['breast-cancer'].credit}."
+REPLAYED = "The source's own random numbers give its digits. Ours differ from them by the chance error of that run."
 COMPARISONS = {"<": operator.lt, ">": operator.gt}
 ARITHMETIC = {"-": operator.sub, "/": operator.truediv}
 
-Row = Mapping[str, str]
+
+class Check(NamedTuple):
+    test: str
+    says: str
 
 
 class Claim(BaseModel):
@@ -44,9 +41,15 @@ class Claim(BaseModel):
     value: str = ""
     replay: str = ""
     error: str = ""
-    holds: list[str] = []
+    ours: str = ""
+    holds: list[Check] = []
     remark: str = ""
     cited: bool = False
+
+    @property
+    def study(self) -> str:
+        """That of its value."""
+        return next((word for word in self.value.split() if word in STUDIES), "")
 
 
 class SettingNotRun(LookupError):
@@ -61,9 +64,15 @@ class Entry(NamedTuple):
     reason: str
 
 
+@cache
 def load_claims() -> list[Claim]:
     document = tomllib.loads(files(__package__).joinpath("claims.toml").read_text(encoding="utf-8"))
     return [Claim(id=key, source=source, **one) for source, own in document.items() for key, one in own.items()]
+
+
+@cache
+def claims_by_id() -> dict[str, Claim]:
+    return {claim.id: claim for claim in load_claims()}
 
 
 def judge(claim: Claim, results: Mapping[str, Result], replayed: Mapping[str, Estimate]) -> Entry:
@@ -71,20 +80,21 @@ def judge(claim: Claim, results: Mapping[str, Result], replayed: Mapping[str, Es
         return Entry(claim, None, None, "cited", "")
     best = _evaluate(claim.value, results)
     if claim.holds:
-        checks = [_inequality(text, results) for text in claim.holds]
+        checks = [_inequality(check, results) for check in claim.holds]
         verdict = "consistent" if all(holds for holds, _ in checks) else "differs"
         return Entry(claim, None, best, verdict, " ".join(reason for _, reason in checks))
     own_run = replayed[claim.replay] if claim.replay else best if not best.replicates else None
     replay_value = own_run.value if own_run else None
     printed = Decimal(claim.printed)
     if own_run and Decimal(own_run.value).quantize(printed) == printed:
-        return Entry(claim, replay_value, best, "reproduced", "")
+        reason = REPLAYED if claim.replay and Decimal(best.value).quantize(printed) != printed else ""
+        return Entry(claim, replay_value, best, "reproduced", reason)
     its_error = _evaluate(claim.error, results).value if claim.error else own_run.mcse if own_run else 0
     error = math.hypot(its_error, best.mcse)
     if not error:
         return Entry(claim, replay_value, best, "differs", "The exact value does not round to the printed digits.")
     distance = abs(float(printed) - best.value) / error
-    reason = f"The printed value is {distance:.1f} standard errors of {error:.2g} from ours."
+    reason = f"The printed value is {distance:.1f} standard errors of {significant(error, 2)} from ours."
     return Entry(claim, replay_value, best, "consistent" if distance <= 2 else "differs", reason)
 
 
@@ -97,50 +107,13 @@ def judge_all(results: Mapping[str, Result], replayed: Mapping[str, Estimate]) -
     return entries, len(claims) - len(entries)
 
 
-def ledger_rows(entries: Sequence[Entry]) -> list[Row]:
-    """The rows of claims.csv."""
-    return [
-        {
-            **{"id": claim.id, "source": SOURCES[claim.source], "claim": claim.claim, "printed": claim.printed},
-            "replayed": "" if replayed is None else f"{replayed:.12g}",
-            **{"value": f"{best.value:.12g}" if best else "", "mcse": f"{best.mcse:.12g}" if best else ""},
-            **{"verdict": verdict, "reason": " ".join(filter(None, [claim.remark, reason]))},
-        }
-        for claim, replayed, best, verdict, reason in entries
-    ]
-
-
-def ledger_cells(row: Row) -> list[str]:
-    """One row for people, under `LEDGER_HEADER`."""
-    best = Estimate(float(row["value"]), float(row["mcse"]), int(float(row["mcse"]) > 0)) if row["value"] else None
-    replayed = f"{float(row['replayed']):.5g}" if row["replayed"] else ""
-    return [row["claim"], row["printed"], replayed, rounded(best) if best else "", row["verdict"], row["reason"]]
-
-
-def ledger_tables(rows: Sequence[Row]) -> list[Table]:
-    return [
-        Table(
-            f'Claims in "{title}"',
-            LEDGER_HEADER,
-            [ledger_cells(row) for row in rows if row["source"] == title],
-            CREDIT if source == "post" else "",
-        )
-        for source, title in SOURCES.items()
-    ]
-
-
-def verdict_table(rows: Sequence[Row], left_out: int) -> Table:
-    counts = Counter(row["verdict"] for row in rows)
-    cells = [[verdict, str(counts[verdict]), meaning] for verdict, meaning in VERDICTS.items()]
-    note = f"{left_out} more claims need fits that this run left out." if left_out else ""
-    return Table("Verdicts on the sources' claims", ["Verdict", "Claims", "Meaning"], cells, note)
-
-
-def _inequality(text: str, results: Mapping[str, Result]) -> tuple[bool, str]:
-    sign = next(sign for sign in COMPARISONS if f" {sign} " in text)
-    left, right = (_evaluate(side, results) for side in text.split(f" {sign} "))
+def _inequality(check: Check, results: Mapping[str, Result]) -> tuple[bool, str]:
+    sign = next(sign for sign in COMPARISONS if f" {sign} " in check.test)
+    left, right = (_evaluate(side, results) for side in check.test.split(f" {sign} "))
     holds = bool(COMPARISONS[sign](left.value, right.value))
-    return holds, f"{'Holds' if holds else 'Fails'}: {rounded(left)} {sign} {rounded(right)}."
+    shown = rounded if brief(left) == brief(right) else brief
+    says = check.says.format(left=shown(left), right=shown(right))
+    return holds, f"It holds that {says}." if holds else f"It is not true that {says}."
 
 
 def _evaluate(text: str, results: Mapping[str, Result]) -> Estimate:

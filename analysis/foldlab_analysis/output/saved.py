@@ -1,7 +1,9 @@
 """Reads a finished run back from its folder."""
 
 import csv
+import io
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, product
 from pathlib import Path
@@ -15,10 +17,13 @@ from foldlab.engine.store import Store
 from foldlab.errors import InputError
 from foldlab.findings import Finding
 from foldlab.measures import Estimate
+from foldlab.parameters import Labelled
 from foldlab.result import ROW_COLUMNS
 from foldlab.studies import find_study
 from foldlab.study import OfCandidate, Summary
 from foldlab_analysis.output.folder import MANIFEST, read_verified
+from foldlab_analysis.output.stand_in import stand_in, with_tuples
+from foldlab_analysis.output.tables import as_typed
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,8 @@ def load_run(folder: Path) -> SavedRun:
 
 
 def _result(name: str, manifest: dict[str, Any], files: dict[str, bytes], folder: Path) -> Result:
-    study, origin = Audit if name == Audit.name else find_study(name), manifest["parts"][name]
+    origin = manifest["parts"][name]
+    study = stand_in(name, origin["study"]) if "study" in origin else Audit if name == Audit.name else find_study(name)
     parameter_cells = slice(-len(ROW_COLUMNS) - study.has_candidates)
     by_setting = groupby(_rows(files[f"{name}/summary.csv"]), lambda row: [*row.values()][parameter_cells])
     findings: dict[Study, Finding] = {}
@@ -45,15 +51,25 @@ def _result(name: str, manifest: dict[str, Any], files: dict[str, bytes], folder
         summary: Summary = {}
         for row in rows:
             estimate = Estimate(float(row["value"]), float(row["mcse"]), int(row["replicates"]))
-            method = OfCandidate(row["method"], row["candidate"]) if row.get("candidate") else row["method"]
-            summary.setdefault(method, {})[row["measure"]] = estimate
-        setting = study.parse(renamed_since_format_1(name, data.pop("setting")))
+            method, measure = as_typed(row["method"]), as_typed(row["measure"])
+            if study.has_candidates and row["candidate"]:
+                method = OfCandidate(method, as_typed(row["candidate"]))
+            summary.setdefault(method, {})[measure] = estimate
+        setting = _setting(study, renamed_since_format_1(name, data.pop("setting")), origin.get("labels", ()))
         if study is Audit and "protocol" not in data:
             data = _account_of_format_1(dict(setting), summary, data)
         findings[setting] = Finding(setting, summary, data, 0)
     described = zip(manifest["parameters"][name], origin["requests"], strict=True)
     requests = [_request(study, asked, details, list(findings)) for asked, details in described]
     return Result(requests, origin["seed"], findings, folder, Store(folder, study, origin["seed"]))
+
+
+def _setting(study: type[Study], values: dict[str, Any], labels: Sequence[str]) -> Study:
+    values = {name: with_tuples(value) for name, value in values.items()}
+    if not labels:
+        return study.parse(values)
+    # A user's estimator is not saved, so nothing can be checked against it.
+    return study.model_construct(None, **values | {name: Labelled(values[name], None, "") for name in labels})
 
 
 def _account_of_format_1(setting: dict[str, Any], summary: Summary, data: dict[str, Any]) -> dict[str, Any]:
@@ -82,8 +98,9 @@ def _request(study: type[Study], asked: dict[str, Any], details: dict[str, Any],
         }
     settings = [saved[number] for number in details["settings"]]
     effort = Effort.parse({key: value for key, value in asked.items() if key not in names})
-    return Request(study, grid_of(settings, names), settings, effort, details["notes"], details["given"])
+    grid = grid_of(settings, names)
+    return Request(study, grid, settings, effort, details["notes"], {name: grid[name] for name in details["given"]})
 
 
 def _rows(content: bytes) -> list[dict[str, str]]:
-    return list(csv.DictReader(content.decode().splitlines()))
+    return list(csv.DictReader(io.StringIO(content.decode(), newline="")))

@@ -1,8 +1,9 @@
-"""Tables and the figure of an audit."""
+"""The story, tables and figures of an audit."""
 
 import textwrap
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,9 +14,10 @@ from foldlab.auditing.study import Account
 from foldlab.findings import Finding
 from foldlab.parameters import describe
 from foldlab_analysis.drawing.plots import BLUE, GREY, INK, LINES, ORANGE, Plot, characters_across, legend_below
-from foldlab_analysis.output.rounding import short
+from foldlab_analysis.output.prose import joined, says
+from foldlab_analysis.output.rounding import short, significant
 from foldlab_analysis.output.tables import Table
-from foldlab_analysis.views.layout import View
+from foldlab_analysis.views.layout import Story, Topic, View
 
 SCORES = {
     "nested": "nested: the score to report",
@@ -34,7 +36,7 @@ def _interval(finding: Finding) -> list[float]:
 
 def _tables(finding: Finding) -> Iterator[Table]:
     labels, choices = Account(**finding.figure_data).candidates, choices_of(finding)
-    interval = " to ".join(f"{end:z.4g}" for end in _interval(finding)) or "none"
+    interval = " to ".join(significant(end, 4) for end in _interval(finding)) or "none"
     rows = [
         [label, short(finding.get(method, "mean")), interval * (method == "nested")]
         for method, label in SCORES.items()
@@ -60,7 +62,7 @@ def _plots(finding: Finding) -> Iterator[Plot]:
         "Left: each candidate's cross-validated score. The best one's is the flat score, which owes something to luck. "
         "Right: the nested score is the one to report, and the baseline the one to beat."
     )
-    yield Plot("audit", "Audit", " ".join([*lead(finding), caption]), (10.0, 4.8), partial(_draw, finding=finding))
+    yield Plot("audit", "Audit", joined(*lead(finding), caption), (10.0, 4.8), partial(_draw, finding=finding))
 
 
 def _draw(figure: Figure, finding: Finding) -> None:
@@ -126,9 +128,23 @@ def _draw_scores(axes: Axes, finding: Finding) -> None:
         axes.plot(score, place, "o", color={"flat": ORANGE, "nested": BLUE}.get(method, GREY), markersize=8)
     if ends := _interval(finding):
         axes.plot(ends, [list(shown).index("nested")] * 2, "|-", color=BLUE, markersize=10)
-    axes.set_yticks(range(len(shown)), [f"{names[method]}\n{score:z.3g}" for method, score in shown.items()])
+    axes.set_yticks(range(len(shown)), [f"{names[method]}\n{significant(score)}" for method, score in shown.items()])
     axes.set_ylim(len(shown) - 0.5, -0.5)
     axes.locator_params(axis="x", nbins=4)
 
 
-VIEW = View(tables=[], charts=[], setting_plots=_plots, setting_tables=_tables)
+def _simulated(setting: Any) -> str:
+    return f"Nothing is simulated: {setting.model} is tuned and scored on your own rows."
+
+
+def _answer(finding: Finding) -> str:
+    flat = "The best candidate's own score is <flat mean>, and the nested score <nested mean>."
+    return joined(*lead(finding), says(finding, flat))
+
+
+TERMS = {
+    "Flat": "The best candidate's cross-validated score. It owes something to luck.",
+    "Nested": "The score of the whole search, on rows that had no part in the choice.",
+}
+STORY = Story("Audit of a tuned model", Topic.OWN, _simulated, _answer, TERMS)
+VIEW = View(STORY, tables=[], charts=[], setting_plots=_plots, setting_tables=_tables)

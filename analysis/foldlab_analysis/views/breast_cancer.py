@@ -1,18 +1,27 @@
-"""Tables and figures of breast-cancer."""
+"""The story, tables and figures of breast-cancer."""
 
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from matplotlib.figure import Figure
 
 from foldlab import Result
+from foldlab.findings import Finding
 from foldlab.measures import Estimate
-from foldlab.models.populations.tables import BUNDLED
 from foldlab_analysis.drawing.dots import draw_dots
 from foldlab_analysis.drawing.plots import Plot, legend_below
-from foldlab_analysis.views.layout import Columns, View
+from foldlab_analysis.output import claims
+from foldlab_analysis.output.prose import joined, prose_of, quoted, says
+from foldlab_analysis.views.layout import Columns, Story, Topic, View
+from foldlab_analysis.views.phrases import counted
+from foldlab_analysis.views.sentences import (
+    listed,
+)
 
-CREDIT = f"Data: {BUNDLED['breast-cancer'].credit}."
+CREDIT = claims.CREDIT
 EXACTLY = (
     "On unscaled features scikit-learn's linear SVC stops short of its optimum, "
     "so the parts exact-grid and nested solve it exactly."
@@ -30,11 +39,56 @@ METHODS = {
 }
 
 
-def _plots(result: Result) -> Iterator[Plot]:
+def _simulated(setting: Any) -> str:
+    return (
+        "The post's models are cross-validated on the 569 tumours of Wolberg, Mangasarian, Street and Street: "
+        "on the raw features as in the post, and with the features scaled inside each fold."
+    )
+
+
+def _answer(finding: Finding) -> str:
+    scores = listed(f"<{method} mean> for {METHODS[method]}" for method in finding.summary)
+    features = "scaled" if dict(finding.setting)["part"].startswith("scaled") else "unscaled"
+    return says(finding, f"On {features} features, the accuracy is {scores}.")
+
+
+def _overall(result: Result) -> str:
+    parts = {dict(setting)["part"]: finding for setting, finding in result.findings.items()}
+    sentences = [_on_the_post(result)]
+    for raw, scaled, method in (("models", "scaled-models", "logistic"), ("rbf-grid", "scaled-grid", "rbf-1")):
+        if raw in parts and scaled in parts:
+            before, after = (quoted(parts[part], method, "mean") for part in (raw, scaled))
+            name = "the radial SVC with C = 1" if method == "rbf-1" else METHODS[method]
+            sentences.append(prose_of([f"Scaling takes the accuracy of {name} from ", before, " to ", after, "."]))
+    return joined(*sentences, *(map(_answer, parts.values()) if len(sentences) == 1 else ()))
+
+
+def _on_the_post(result: Result) -> str:
+    verdicts: Counter[str] = Counter()
+    for printed in claims.load_claims():
+        if printed.study == result.study.name and printed.printed:
+            with suppress(claims.SettingNotRun):
+                verdicts[claims.judge(printed, {printed.study: result}, {}).verdict] += 1
+    outcomes = {"reproduced": "the same digits", "consistent": "a value within chance", "differs": "another value"}
+    counts = [f"{outcome} for {verdicts[verdict]}" for verdict, outcome in outcomes.items() if verdicts[verdict]]
+    return f"Of {counted(verdicts.total(), 'score')} that the post prints, we get {listed(counts)}." if counts else ""
+
+
+STORY = Story(
+    "The post's experiments, rerun",
+    Topic.TUNING,
+    _simulated,
+    _answer,
+    {"SVC": "A support vector classifier, with a linear or a radial (RBF) kernel. A larger C fits more closely."},
+    _overall,
+)
+
+
+def _plots(result: Result, quoted: Finding) -> Iterator[Plot]:
     series: dict[str, dict[str, Estimate]] = {}
     for setting, finding in result.findings.items():
         part = dict(setting)["part"]
-        name = "scaled inside the folds" if part.startswith("scaled") else "as posted"
+        name = "scaled inside the folds" if part.startswith("scaled") else "unscaled, our rerun"
         if part == "exact-grid" or (part == "nested" and finding.most_replicates() > 1):  # a single run was SVC's
             name = "unscaled, solved exactly"
         series.setdefault(name, {}).update({method: own["mean"] for method, own in finding.summary.items()})
@@ -60,6 +114,7 @@ def _draw(figure: Figure, series: dict[str, dict[str, Estimate]]) -> None:
 
 
 VIEW = View(
+    STORY,
     tables=[
         Columns(
             "The post's experiments",

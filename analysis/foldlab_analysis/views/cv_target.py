@@ -1,18 +1,45 @@
-"""Tables and figures of cv-target."""
+"""The story, tables and figures of cv-target."""
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from matplotlib.figure import Figure
 
 from foldlab.findings import Finding
 from foldlab.studies.bases.fields import SIMULATED
 from foldlab_analysis.drawing.plots import BLUE, INK, ORANGE, Plot, legend_below
-from foldlab_analysis.output.rounding import rounded
-from foldlab_analysis.views.layout import Chart, Columns, View
+from foldlab_analysis.output.prose import says
+from foldlab_analysis.views.layout import Chart, Columns, Story, Topic, View
+from foldlab_analysis.views.phrases import dataset_and_model, folds_in_words
+from foldlab_analysis.views.sentences import (
+    ZERO,
+    above,
+    against_baseline,
+    claim,
+    size,
+)
 from foldlab_analysis.views.words import BASELINE, Words, mean_truth, words_for
 
-TABLE_CAUTION = " On a table, a lucky sample leaves unlucky rows behind, which tilts the points downwards."
+TABLE_CAUTION = "On a table, a lucky sample leaves unlucky rows behind, which tilts the points downwards."
+
+
+def _simulated(setting: Any) -> str:
+    return (
+        f"{dataset_and_model(setting)}. Its score in {folds_in_words(setting)} is compared with the truth of this very "
+        "model, and with the average truth over all datasets."
+    )
+
+
+def _answer(finding: Finding) -> str:
+    difference, risk = finding.summary["kfold"]["rmse_difference"], words_for([finding.setting]).risk
+    nearer = f"the average {risk}" if difference.value > 0 else f"its own model's {risk}"
+    numbers = f"its RMSE is <kfold rmse_own> around the model's own {risk} and <kfold rmse_avg> around the average"
+    lesson = claim(above(size(difference), ZERO), f"The score estimates {nearer} better", numbers)
+    return says(finding, lesson.replace("Its RMSE", "The score's RMSE"), against_baseline(finding))
+
+
+STORY = Story("What cross-validation estimates", Topic.ESTIMATES, _simulated, _answer)
 
 
 def _plots(finding: Finding) -> Iterator[Plot]:
@@ -20,12 +47,13 @@ def _plots(finding: Finding) -> Iterator[Plot]:
     yield Plot(
         "estimate-against-truth",
         f"The cross-validated score against the model's own {risk}",
-        f"Each point is one of the first {len(finding.figure_data['truth'])} datasets. A score that followed its own "
-        f"model's {risk} would lie along the solid line. "
-        f"Its RMSE is {rounded(kfold['rmse_own'])} around that {risk} and "
-        f"{rounded(kfold['rmse_avg'])} around the average {risk}."
-        + (f" The correlation is {rounded(kfold['correlation'])}." if "correlation" in kfold else "")
-        + (TABLE_CAUTION if dict(finding.setting)["population"] not in SIMULATED else ""),
+        says(
+            finding,
+            f"Each point is one of the first {len(finding.figure_data['truth'])} datasets.",
+            f"A score that followed its own model's {risk} would lie along the solid line.",
+            "The correlation is <kfold correlation>." if "correlation" in kfold else "",
+            TABLE_CAUTION if dict(finding.setting)["population"] not in SIMULATED else "",
+        ),
         (6.4, 4.4),
         partial(_draw, finding=finding),
     )
@@ -43,6 +71,7 @@ def _draw(figure: Figure, finding: Finding) -> None:
 
 def view(words: Words) -> View:
     return View(
+        STORY,
         tables=[
             Columns(
                 "What cross-validation estimates",

@@ -1,17 +1,34 @@
-"""Tables and figures of error-bars."""
+"""The story, tables and figures of error-bars."""
 
 import textwrap
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
 from foldlab.findings import Finding
+from foldlab.measures import exact
 from foldlab_analysis.drawing.plots import BLUE, GREY, INK, LINES, ORANGE, Plot, legend_below
-from foldlab_analysis.output.rounding import rounded
-from foldlab_analysis.views.layout import Chart, Columns, View, lines_of, promised_level
+from foldlab_analysis.output.prose import says
+from foldlab_analysis.output.rounding import brief
+from foldlab_analysis.views.layout import (
+    Chart,
+    Columns,
+    Story,
+    Topic,
+    View,
+    lines_of,
+    promised_level,
+)
+from foldlab_analysis.views.phrases import dataset_and_model
+from foldlab_analysis.views.sentences import (
+    above,
+    against_baseline,
+    claim,
+)
 from foldlab_analysis.views.words import Words, words_for
 
 METHODS = {
@@ -20,7 +37,7 @@ METHODS = {
     "per-point": "per point",
     "corrected-t": "corrected t",
     "conservative-z": "conservative z",
-    "bates": "nested (Bates)",
+    "bates": "Bates et al.",
 }
 STEPS = {
     "naive_se": "Mean naive bar",
@@ -31,16 +48,52 @@ STEPS = {
 CAUSES = ("averaging\nstandard\ndeviations", "correlation\nbetween\nfolds", "the truth\nmoves too")
 
 
+def _simulated(setting: Any) -> str:
+    return (
+        f"{dataset_and_model(setting)}. Up to six recipes each give a {100 * setting.level:g}% interval for its true "
+        "performance, and we count how often they hold it."
+    )
+
+
+def _answer(finding: Finding) -> str:
+    level = exact(dict(finding.setting)["level"])
+    coverages = {method: found for method in METHODS if (found := finding.get(method, "coverage"))}
+    naive = f"for a promise of {level.value:g}, the naive normal interval covers <naive-z coverage>"
+    others = {method: f"{METHODS[method]} <{method} coverage>" for method in list(coverages)[1:]}
+    short = [text for method, text in others.items() if above(level, coverages[method])]
+    enough = [text for text in others.values() if text not in short]
+    return says(
+        finding,
+        claim(above(level, coverages["naive-z"]), "Naive intervals miss too often", naive),
+        f"Of the others, these fall short of the promise: {'; '.join(short)}." if short else "",
+        f"These show no shortfall: {'; '.join(enough)}." if enough else "",
+        against_baseline(finding),
+    )
+
+
+STORY = Story(
+    "Which error bars hold",
+    Topic.ERROR_BARS,
+    _simulated,
+    _answer,
+    {
+        "Coverage": "The share of datasets whose interval holds the truth.",
+        "Naive": "It takes the K fold scores as independent, with the normal quantile or with Student's.",
+        "Per point": "It takes the rows' losses as independent.",
+        "Corrected t": "Nadeau and Bengio widen the scatter of random splits to allow for their overlap.",
+        "Conservative z": "Their other interval, from the scatter between two halves of the data.",
+        "Bates et al.": "It measures the error of cross-validation by a second loop of folds inside each fold.",
+    },
+)
+
+
 def _plots(finding: Finding) -> Iterator[Plot]:
-    summary, level = finding.summary, dict(finding.setting)["level"]
-    risk = words_for([finding.setting]).risk
-    nested = f" and the nested one {rounded(summary['bates']['coverage'])}" if "bates" in summary else ""
+    summary, risk = finding.summary, words_for([finding.setting]).risk
     yield Plot(
         "coverage-against-width",
         "Coverage against width",
         "The best interval reaches the promised level and lies furthest to the left. "
-        f"Against a promise of {level}, the naive normal interval covers {rounded(summary['naive-z']['coverage'])}"
-        f"{nested}. Bars reach two Monte Carlo errors each way.",
+        "Bars reach two Monte Carlo errors each way.",
         (6.8, 4.4),
         partial(_draw_coverage, finding=finding),
     )
@@ -56,9 +109,11 @@ def _plots(finding: Finding) -> Iterator[Plot]:
         yield Plot(
             "three-steps",
             "From the naive bar to the real spread",
-            "Three things separate the two, and correlation between folds is only the second. "
-            + "; ".join(f"{label}: {rounded(summary['kfold'][measure])}" for measure, label in STEPS.items())
-            + ".",
+            says(
+                finding,
+                "Three things separate the mean naive bar, <kfold naive_se>, from the real spread, <kfold spread>.",
+                "Correlation between the folds is only the second of them.",
+            ),
             (7.6, 3.8),
             partial(_draw_steps, finding=finding),
         )
@@ -114,7 +169,7 @@ def _draw_steps(figure: Figure, finding: Finding) -> None:
     steps = [finding.summary["kfold"][measure] for measure in STEPS]
     values, errors, _ = np.array(steps).T
     bars = axes.bar(range(4), values, 0.36, yerr=2 * errors, color=[ORANGE, "#B5B5B5", "#B5B5B5", BLUE])
-    axes.bar_label(bars, [rounded(step).replace(" ±", "\n±") for step in steps], padding=3)
+    axes.bar_label(bars, list(map(brief, steps)), padding=3)
     for place, cause in enumerate(CAUSES):
         axes.annotate(
             "", (place + 0.78, values[place + 1]), (place + 0.22, values[place]), arrowprops={"arrowstyle": "->"}
@@ -127,6 +182,7 @@ def _draw_steps(figure: Figure, finding: Finding) -> None:
 
 def view(words: Words) -> View:
     return View(
+        STORY,
         tables=[
             Columns(
                 f"Intervals for the {words.risk}",

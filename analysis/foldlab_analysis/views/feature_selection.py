@@ -1,12 +1,19 @@
-"""Tables and figures of feature-selection."""
+"""The story, tables and figures of feature-selection."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from foldlab.findings import Finding
 from foldlab_analysis.drawing.distributions import scores_plot
 from foldlab_analysis.drawing.plots import Plot
-from foldlab_analysis.output.rounding import rounded
-from foldlab_analysis.views.layout import Chart, Columns, View, lines_of
+from foldlab_analysis.output.prose import says
+from foldlab_analysis.views.layout import Chart, Columns, Story, Topic, View, lines_of
+from foldlab_analysis.views.phrases import counted, model_in_words
+from foldlab_analysis.views.sentences import (
+    ZERO,
+    above,
+    claim,
+)
 
 METHODS = {
     "outside": "screened before the folds",
@@ -15,17 +22,35 @@ METHODS = {
 }
 
 
-def _plots(finding: Finding) -> Iterator[Plot]:
-    outside, inside = finding.summary["outside"], finding.summary["inside"]
-    caption = (
-        f"Screening on all rows lets the scored rows pick the features: it reports {rounded(outside['mean'])} for a "
-        f"model whose true error is {rounded(inside['true_risk'])}. Screening inside each fold reports "
-        f"{rounded(inside['mean'])}. Where a consensus keeps no feature, its error is one half."
+def _simulated(setting: Any) -> str:
+    signal = f"{setting.real:,} of them" if setting.real and setting.shift else "none of them"
+    return (
+        f"Each dataset has {setting.n:,} rows with {counted(setting.d, 'feature')}, and signal in {signal}. A screen "
+        f"keeps the {setting.keep:,} most correlated with the class. The model is {model_in_words(setting.model)}."
     )
-    yield scores_plot("screening", "Where the screening goes", caption, finding, METHODS, "error", inside["true_risk"])
+
+
+def _answer(finding: Finding) -> str:
+    numbers = "screening before the folds reports an error of <outside mean>, where the true one is <outside true_risk>"
+    leaks = above(ZERO, finding.summary["outside-inside"]["mean"])
+    lesson = claim(leaks, "Screening on all rows leaks", numbers)
+    return says(finding, lesson, "Screening inside each fold reports <inside mean>.")
+
+
+TERMS = {"Consensus": "It keeps only the features that the screens of all inner training sets agree on."}
+
+
+def _plots(finding: Finding) -> Iterator[Plot]:
+    caption = (
+        "Screening on all rows lets the scored rows pick the features. "
+        "Where a consensus keeps no feature, its error is one half."
+    )
+    truth = finding.summary["inside"]["true_risk"]
+    yield scores_plot("screening", "Where the screening goes", caption, finding, METHODS, "error", truth)
 
 
 VIEW = View(
+    Story("Choosing features before the folds", Topic.SPLITS, _simulated, _answer, TERMS),
     tables=[
         Columns(
             "Screening features",

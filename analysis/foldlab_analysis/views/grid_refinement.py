@@ -1,7 +1,8 @@
-"""Tables and figures of grid-refinement."""
+"""The story, tables and figures of grid-refinement."""
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -10,8 +11,16 @@ from foldlab import Result
 from foldlab.findings import Finding
 from foldlab.parameters import describe
 from foldlab_analysis.drawing.plots import LINES, Plot, draw_band, legend_below
-from foldlab_analysis.output.rounding import rounded
-from foldlab_analysis.views.layout import Chart, Columns, View, lines_of
+from foldlab_analysis.output.prose import says
+from foldlab_analysis.views.layout import Chart, Columns, Story, Topic, View, beside, lines_of
+from foldlab_analysis.views.phrases import counted, model_in_words
+from foldlab_analysis.views.sentences import (
+    ZERO,
+    above,
+    claim,
+    leaning,
+    size,
+)
 
 SCHEMES = {"validation": "one validation set", "cv": "cross-validation"}
 KINDS = {"": "reported score", "-nested": "nested score", "-truth": "true risk"}
@@ -19,17 +28,37 @@ METHODS = {scheme + kind: f"{name}: {label}" for scheme, name in SCHEMES.items()
 LOSSES = {"svc": "Error rate", "elastic-net": "Squared error"}
 
 
-def _plots(result: Result) -> Iterator[Plot]:
-    first_of_each = {dict(setting)["model"]: finding for setting, finding in reversed(result.findings.items())}
-    for model, finding in reversed(first_of_each.items()):
-        moves = "; ".join(
-            f"with {name}, the reported score moves by {rounded(finding.summary[scheme]['change'])} and the true "
-            f"risk by {rounded(finding.summary[f'{scheme}-truth']['change'])}"
-            for scheme, name in SCHEMES.items()
-        )
+def _simulated(setting: Any) -> str:
+    return (
+        f"Each dataset has {setting.n:,} rows with {counted(setting.d, 'feature')}. The model is "
+        f"{model_in_words(setting.model)}. It is tuned in {counted(setting.rounds, 'round')}, each on a finer grid "
+        "around the last winner."
+    )
+
+
+def _answer(finding: Finding) -> str:
+    def moves(method: str) -> str:
+        change = finding.summary[method]["change"]
+        if not above(size(change), ZERO):
+            return "shows no clear change"
+        return f"{'falls' if change.value < 0 else 'rises'} by <{method} change size>"
+
+    score, truth = finding.summary["cv"]["change"], finding.summary["cv-truth"]["change"]
+    numbers = f"over the rounds, the cross-validated error {moves('cv')}, and the true error {moves('cv-truth')}"
+    return says(
+        finding,
+        claim(above(truth, score), "The score improves more than the model", numbers),
+        f"In the end that score {leaning(finding, 'cv', 'negative')},",
+        f"and the score on one validation set {leaning(finding, 'validation', 'negative')}.",
+    )
+
+
+def _plots(result: Result, quoted: Finding) -> Iterator[Plot]:
+    by_model = {dict(one.setting)["model"]: one for one in [quoted, *beside(result, quoted, ["model"])]}
+    for model, finding in by_model.items():
         caption = (
-            f"Each round keeps the last winner, so the reported score cannot get worse. Over all rounds: {moves}. "
-            f"Bands reach two Monte Carlo errors each way. Setting: {describe(dict(finding.setting))}."
+            "Each round keeps the last winner, so the reported score cannot get worse. The true risk shows what is "
+            f"really gained. Bands reach two Monte Carlo errors each way. Setting: {describe(dict(finding.setting))}."
         )
         yield Plot(f"rounds-{model}", f"Refining a grid, {model}", caption, (7.6, 3.9), partial(_draw, finding=finding))
 
@@ -47,6 +76,7 @@ def _draw(figure: Figure, finding: Finding) -> None:
 
 
 VIEW = View(
+    Story("Refining a grid around its winner", Topic.TUNING, _simulated, _answer),
     tables=[
         Columns(
             "Refining a grid",
@@ -59,6 +89,7 @@ VIEW = View(
         Chart("Bias at the end", lines_of({key: label for key, label in METHODS.items() if "truth" not in key}, "bias"))
     ],
     hint="A negative bias is a score that looks better than the model is.",
+    flattering="negative",
     result_plots=_plots,
     no_sweep_over=("model",),
 )

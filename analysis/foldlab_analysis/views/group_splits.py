@@ -1,7 +1,8 @@
-"""Tables and figures of group-splits."""
+"""The story, tables and figures of group-splits."""
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -10,19 +11,44 @@ from foldlab.findings import Finding
 from foldlab_analysis.drawing.diagrams import SCORED, TRAINED, draw_rounds, role_legend, rounds_of
 from foldlab_analysis.drawing.distributions import scores_plot
 from foldlab_analysis.drawing.plots import INK, Plot
-from foldlab_analysis.output.rounding import rounded
-from foldlab_analysis.views.layout import BIAS_AND_SPREAD, Columns, View, bias_and_spread
+from foldlab_analysis.output.prose import says
+from foldlab_analysis.views.layout import (
+    BIAS_AND_SPREAD,
+    Columns,
+    Story,
+    Topic,
+    View,
+    bias_and_spread,
+)
+from foldlab_analysis.views.phrases import counted, model_in_words
+from foldlab_analysis.views.sentences import (
+    ZERO,
+    above,
+    claim,
+)
 
 METHODS = {"random": "random folds", "group": "group folds"}
 MAX_DIVIDERS = 50
 
 
-def _plots(finding: Finding) -> Iterator[Plot]:
-    random, group, truth = (finding.summary[method]["mean"] for method in (*METHODS, "truth"))
-    caption = (
-        f"Nothing carries over to a new patient, so the true error is {rounded(truth)}. Random folds, which can train "
-        f"on a scored row's own patient, report {rounded(random)}. Group folds report {rounded(group)}."
+def _simulated(setting: Any) -> str:
+    return (
+        f"Each dataset has {setting.groups:,} patients with {counted(setting.rows_per_group, 'row')} each. A patient's "
+        f"rows share {100 * setting.group_effect:g}% of their variance, but nothing carries over to a new patient. "
+        f"The model is {model_in_words(setting.model)}."
     )
+
+
+def _answer(finding: Finding) -> str:
+    numbers = "random folds report an error of <random mean>, where the true one is <truth mean>"
+    recognises = above(ZERO, finding.summary["random"]["bias"])
+    lesson = claim(recognises, "The model recognises the patient", numbers)
+    return says(finding, lesson, "Folds that keep each patient whole report <group mean>.")
+
+
+def _plots(finding: Finding) -> Iterator[Plot]:
+    caption = "Random folds can train on a scored row's own patient. Group folds never do."
+    truth = finding.summary["truth"]["mean"]
     yield scores_plot("random-against-group", "Random against group folds", caption, finding, METHODS, "error", truth)
     yield Plot(
         "folds",
@@ -46,6 +72,7 @@ def _draw_folds(figure: Figure, finding: Finding) -> None:
 
 
 VIEW = View(
+    Story("Several rows from one patient", Topic.SPLITS, _simulated, _answer),
     tables=[
         Columns(
             "Splitting rows that come in groups",
@@ -54,7 +81,8 @@ VIEW = View(
             "Scores are error rates. The true risk is that on new patients.",
         )
     ],
-    charts=bias_and_spread(METHODS),
+    charts=bias_and_spread(METHODS, "negative"),
+    flattering="negative",
     hint="Random folds look better than the truth by as much as recognising the patient is worth.",
     setting_plots=_plots,
 )

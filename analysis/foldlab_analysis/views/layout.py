@@ -1,17 +1,42 @@
-"""How a study is shown. A study without a view of its own gets `View.plain`."""
+"""How a study is told and shown."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from enum import Enum
+from typing import Any
 
 from foldlab import Result
 from foldlab.engine.plan import Request
 from foldlab.findings import Finding
-from foldlab_analysis.drawing.distributions import scores_plot
 from foldlab_analysis.drawing.plots import Plot
 from foldlab_analysis.output.tables import Table
 
 BIAS_AND_SPREAD = {"mean": "Mean", "exact_mean": "Exact mean", "bias": "Bias", "spread": "Spread"}
+
+
+class Topic(Enum):
+    """In the order of the menu."""
+
+    ESTIMATES = "Estimating a model's error"
+    ERROR_BARS = "Error bars"
+    OVERFITTING = "Overfitting"
+    TUNING = "Tuning and nested cross-validation"
+    SPLITS = "Splits that leak or fail"
+    COMPARING = "Comparing two models"
+    REUSE = "Reusing a test set"
+    OWN = "Your own studies and data"
+
+
+@dataclass(frozen=True)
+class Story:
+    """A study's words, for the terminal, results/, the kit and the notebook. The question is the study's own."""
+
+    title: str
+    topic: Topic
+    simulated: Callable[[Any], str]  # takes a setting
+    answer: Callable[[Finding], str]  # it must be true at any setting
+    terms: Mapping[str, str] = field(default_factory=dict)  # what the words in its tables and figures mean
+    overall: Callable[[Result], str] | None = None  # an answer that needs several settings
 
 
 @dataclass(frozen=True)
@@ -38,50 +63,51 @@ class Columns:
 
 @dataclass(frozen=True)
 class View:
+    story: Story
     tables: Sequence[Columns]
     charts: Sequence[Chart]  # the caption quotes the first
     hint: str = ""  # what to look for in a sweep; it must hold at any setting
-    setting_plots: Callable[[Finding], Iterable[Plot]] = lambda finding: ()
-    result_plots: Callable[[Result], Iterable[Plot]] = lambda result: ()
+    flattering: str = ""  # the sign of a bias that flatters
+    setting_plots: Callable[[Finding], Iterable[Plot]] = lambda finding: ()  # the main one first
+    result_plots: Callable[[Result, Finding], Iterable[Plot]] = lambda result, quoted: ()
     featured: Mapping[str, object] = field(default_factory=dict)  # the setting to quote, if not the default
     one_scale: bool = False  # whether the charts share their y axis
     setting_tables: Callable[[Finding], Iterable[Table]] = lambda finding: ()
     no_sweep_over: Sequence[str] = ()  # parameters that `result_plots` shows, if only their defaults are swept
     sweep_names: Mapping[str, str] = field(default_factory=dict)  # file names by x axis, in place of by-<parameter>
     sweep_plots: Callable[[Result, Request], Iterable[Plot]] | None = None  # in place of one figure of the charts
+    undrawn: Collection[str] = ()  # the reference run's figures that would teach nothing
 
     @property
     def sweep_tables(self) -> list[Columns]:
         return [table for place, table in enumerate(self.tables) if place == 0 or table.in_sweeps]
-
-    @classmethod
-    def plain(cls, result: Result) -> Self:
-        summary = next(iter(result.findings.values())).summary
-        methods = {method: method for method in summary}
-        measures = {measure: measure for own in summary.values() for measure in own}
-        charts = [
-            Chart(measure, lines_of({name: name for name in methods if measure in summary[name]}, measure))
-            for measure in result.study.headline
-        ]
-        return cls([Columns(result.study.name, methods, measures)], charts, setting_plots=_plain_plots)
 
 
 def lines_of(methods: Mapping[str, str], measure: str) -> dict[str, tuple[str, str]]:
     return {label: (method, measure) for method, label in methods.items()}
 
 
-def bias_and_spread(methods: Mapping[str, str]) -> list[Chart]:
-    return [
-        Chart("Bias", lines_of(methods, "bias"), lambda _: ("no bias", 0.0)),
-        Chart("Spread", lines_of(methods, "spread")),
-    ]
+def bias_label(flattering: str) -> str:
+    return {"negative": "Bias (below 0 flatters)", "positive": "Bias (above 0 flatters)"}.get(flattering, "Bias")
+
+
+def bias_chart(methods: Mapping[str, str], flattering: str) -> Chart:
+    return Chart(bias_label(flattering), lines_of(methods, "bias"), lambda _: ("no bias", 0.0))
+
+
+def bias_and_spread(methods: Mapping[str, str], flattering: str) -> list[Chart]:
+    return [bias_chart(methods, flattering), Chart("Spread", lines_of(methods, "spread"))]
 
 
 def promised_level(finding: Finding) -> tuple[str, float]:
     return "promised level", dict(finding.setting)["level"]
 
 
-def _plain_plots(finding: Finding) -> Iterator[Plot]:
-    if scores := finding.figure_data.get("scores"):
-        caption = "Each value's distribution over the replicates."
-        yield scores_plot("values", "The values", caption, finding, {name: name for name in scores}, "value")
+def beside(result: Result, quoted: Finding, varying: Collection[str]) -> list[Finding]:
+    """The findings that share all that the user chose for the quoted one, apart from these parameters."""
+    chosen = {name for request in result.requests for name in request.given} - set(varying)
+    return [
+        finding
+        for setting, finding in result.findings.items()
+        if all(getattr(setting, name) == getattr(quoted.setting, name) for name in chosen)
+    ]

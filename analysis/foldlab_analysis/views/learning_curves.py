@@ -1,7 +1,8 @@
-"""Tables and figures of learning-curves."""
+"""The story, tables and figures of learning-curves."""
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,14 +16,44 @@ from foldlab.parameters import describe
 from foldlab.studies.learning_curves import LearningCurves
 from foldlab_analysis.drawing.plots import BLUE, GREY, INK, LINES, Plot, legend_below
 from foldlab_analysis.drawing.sweeps import MAX_MARKED_POINTS, MAX_PANELS, log_y
-from foldlab_analysis.views.layout import Chart, Columns, View
+from foldlab_analysis.output.prose import says
+from foldlab_analysis.output.rounding import significant
+from foldlab_analysis.views.layout import Chart, Columns, Story, Topic, View
+from foldlab_analysis.views.sentences import (
+    above,
+    claim,
+)
 
 CURVES = {"train": "training error", "new": "error on new data"}
 DATASETS, HIGH_DEGREE = 20, 9
 NOISE = "noise variance"
 
 
-def _plots(result: Result) -> Iterator[Plot]:
+def _simulated(setting: Any) -> str:
+    return (
+        f"A polynomial of degree {setting.degree} is fitted to {setting.n:,} noisy points of a sine. "
+        "Nothing is simulated: the expected errors are exact."
+    )
+
+
+def _answer(finding: Finding) -> str:
+    own = finding.summary["exact"]
+    errors = "the expected error is <exact train> on the training points and <exact new> on new ones"
+    cause = ""
+    if above(own["variance"], own["bias2"]):
+        cause = "Variance, <exact variance>, outweighs the squared bias here, so more rows would help most."
+    elif above(own["bias2"], own["variance"]):
+        cause = "The squared bias, <exact bias2>, outweighs the variance here, and more rows would not remove it."
+    return says(finding, claim(above(own["new"], own["train"]), "The training error flatters the fit", errors), cause)
+
+
+TERMS = {
+    "Squared bias": "How far the average fit, over all datasets, lies from the sine.",
+    "Variance": "How far one dataset's fit lies from that average.",
+}
+
+
+def _plots(result: Result, quoted: Finding) -> Iterator[Plot]:
     longest: dict[str, Finding] = {}  # the curves over degree are the same for every degree asked for
     for finding in sorted(result.findings.values(), key=lambda one: dict(one.setting)["degree"]):
         longest[describe(finding.setting.model_dump(exclude={"degree"}))] = finding
@@ -42,13 +73,15 @@ def _plots(result: Result) -> Iterator[Plot]:
     size = (max(6.0, 2.3 * len(panels) + 0.8), 3.7)
     yield Plot("u-shape", "Error against degree", caption, size, partial(_draw_u_shape, panels=panels))
     settings = {title: one.setting for title, one in panels.items() if isinstance(one.setting, LearningCurves)}
-    title, first = next(iter(settings.items()))
+    first = quoted.setting
+    assert isinstance(first, LearningCurves)
+    title = describe({name: dict(first)[name] for name in varying})
     curves = first.curves()
     good = int(np.argmin(curves.new))
     caption = (
         "The error on new data is the sum of the other three lines. A higher degree trades bias for variance: "
         f"of the degrees drawn at {title}, the sum is lowest at {good}, where the squared bias is "
-        f"{curves.bias2[good]:.3g} and the variance {curves.variance[good]:.3g}."
+        f"{significant(curves.bias2[good])} and the variance {significant(curves.variance[good])}."
         + (f" Fixed: {fixed}." if fixed else "")
     )
     yield Plot("bias-variance", "Bias and variance", caption, size, partial(_draw_parts, settings=settings))
@@ -85,11 +118,15 @@ def _draw_fits(figure: Figure, setting: LearningCurves, degrees: list[int], seed
         fits = setting.fitted_polynomials(generator(setting.name, seed, 0), degree, DATASETS, x)  # the same datasets
         axes.plot(x, fits.T, color=BLUE, linewidth=0.7, alpha=0.5, label="one dataset's fit")
         axes.plot(x, setting.sine(x), color=INK, linestyle="--", label="the sine")
-        parts = f"bias² {curves.bias2[degree]:.3f}, variance {curves.variance[degree]:.3f}"
+        parts = f"bias² {_in_title(curves.bias2[degree])}, variance {_in_title(curves.variance[degree])}"
         axes.set(title=f"Degree {degree}\n{parts}", xlabel="x", xticks=[0, 0.5, 1])
     reach = 1 + 3 * np.sqrt(setting.noise_var)
     row[0].set(ylabel="y", ylim=(-reach, reach))
     legend_below(figure, row[0])
+
+
+def _in_title(value: float) -> str:
+    return significant(value, 2) if value >= 0.001 else "< 0.001"
 
 
 def _label_degrees(axes: Axes, title: str) -> None:
@@ -115,6 +152,7 @@ def _draw_u_shape(figure: Figure, panels: dict[str, Finding]) -> None:
 
 
 VIEW = View(
+    Story("Learning curves: more rows, or a richer model", Topic.OVERFITTING, _simulated, _answer, TERMS),
     tables=[
         Columns(
             "Learning curves",

@@ -1,7 +1,8 @@
-"""Tables and figures of nested-cv."""
+"""The story, tables and figures of nested-cv."""
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -10,21 +11,62 @@ from foldlab.findings import Finding
 from foldlab_analysis.drawing.diagrams import ASIDE, SCORED, TRAINED, draw_rounds, role_legend, rounds_of
 from foldlab_analysis.drawing.distributions import scores_plot
 from foldlab_analysis.drawing.plots import Plot
-from foldlab_analysis.output.rounding import rounded
-from foldlab_analysis.views.layout import Chart, Columns, View, lines_of
+from foldlab_analysis.output.prose import says
+from foldlab_analysis.views.layout import Chart, Columns, Story, Topic, View, lines_of
+from foldlab_analysis.views.phrases import dataset_and_model, folds_in_words
+from foldlab_analysis.views.sentences import (
+    above,
+    against_baseline,
+    claim,
+    flatters,
+    size,
+)
 from foldlab_analysis.views.words import BASELINE, Words, words_for
 
 METHODS = {"flat": "flat", "nested": "nested"}
 
 
+def _simulated(setting: Any) -> str:
+    tuned = f"with k up to {setting.max_k}" if "max_k" in setting.shown_parameters() else "tuned over a grid"
+    return (
+        f"{dataset_and_model(setting)}, {tuned}. The candidate with the best score in {folds_in_words(setting)} "
+        "is chosen."
+    )
+
+
+def _answer(finding: Finding) -> str:
+    words, summary = words_for([finding.setting]), finding.summary
+    is_lucky = flatters(summary["flat"]["bias"], words.flattering)
+    flat = f"the best score averages <flat mean>, for a true {words.score} of <truth mean>"
+    is_cured = is_lucky and not flatters(summary["nested"]["bias"], words.flattering)
+    is_cured &= above(size(summary["flat"]["bias"]), size(summary["nested"]["bias"]))
+    return says(
+        finding,
+        claim(is_lucky, "Tuning flatters the score", flat),
+        claim(is_cured, "Nesting cures that", "the nested score averages <nested mean>"),
+        against_baseline(finding),
+    )
+
+
+STORY = Story(
+    "The best score is not the score to report",
+    Topic.TUNING,
+    _simulated,
+    _answer,
+    {
+        "Flat": "The best of the candidates' cross-validated scores. The same folds choose and report.",
+        "Nested": "Each outer fold is scored by a candidate that inner folds chose without it.",
+    },
+)
+
+
 def _plots(finding: Finding) -> Iterator[Plot]:
-    flat, nested, truth = (rounded(finding.summary[method]["mean"]) for method in (*METHODS, "truth"))
     score = words_for([finding.setting]).score
     yield scores_plot(
         "flat-against-nested",
         "Flat against nested cross-validation",
-        f"Flat reports the best of the candidates' scores and averages {flat}. Nested scores the choice on rows that "
-        f"had no part in it and averages {nested}. The chosen model's true {score} averages {truth}.",
+        "Flat reports the best of the candidates' scores. Nested scores the choice on rows that had no part in it. "
+        f"An honest score centres on the chosen model's true {score}.",
         finding,
         METHODS,
         score,
@@ -52,6 +94,7 @@ def _draw_folds(figure: Figure, finding: Finding) -> None:
 def view(words: Words) -> View:
     methods = METHODS | {"truth": f"true {words.score}"} | BASELINE
     return View(
+        STORY,
         tables=[
             Columns(
                 "Flat against nested cross-validation",
@@ -77,5 +120,7 @@ def view(words: Words) -> View:
         charts=[Chart(f"Mean {words.score}", lines_of(methods, "mean"))],
         hint="The distance between nested and flat is what choosing and reporting on the same folds adds. "
         "With signal, both also pay for training on fewer rows than the final model.",
+        flattering=words.flattering,
         setting_plots=_plots,
+        undrawn=("folds_model-ridge_metric-error_n-40_d-20_shift-1_sampling-stratified",),
     )

@@ -1,8 +1,50 @@
-"""Tables and figures of repeated-cv."""
+"""The story, tables and figures of repeated-cv."""
 
-from foldlab_analysis.views.layout import Chart, Columns, View, promised_level
+from typing import Any
+
+from foldlab.findings import Finding
+from foldlab.measures import exact
+from foldlab_analysis.output.prose import says
+from foldlab_analysis.views.layout import (
+    Chart,
+    Columns,
+    Story,
+    Topic,
+    View,
+    promised_level,
+)
+from foldlab_analysis.views.phrases import counted, dataset_and_model, folds_in_words
+from foldlab_analysis.views.sentences import (
+    ZERO,
+    above,
+    against_baseline,
+    claim,
+)
+
+
+def _simulated(setting: Any) -> str:
+    return (
+        f"{dataset_and_model(setting)}. Its score is the mean of {folds_in_words(setting)} over "
+        f"{counted(setting.repeats, 'random partition')} of the same rows."
+    )
+
+
+def _answer(finding: Finding) -> str:
+    own, level = finding.summary["kfold"], exact(dict(finding.setting)["level"])
+    spread = "the spread is <kfold spread>"
+    if helps := above(own["spread_removed"], ZERO):
+        spread += ", which is <kfold spread_removed> less than without them"
+    bar = f"the naive bar averages <kfold naive_se>, and its {100 * level.value:g}% interval covers <kfold coverage>"
+    return says(
+        finding,
+        claim(helps, "Repeats remove some noise", spread),
+        claim(above(level, own["coverage"]), "An error bar over all the scores claims too much", bar),
+        against_baseline(finding),
+    )
+
 
 VIEW = View(
+    Story("Repeating cross-validation", Topic.ESTIMATES, _simulated, _answer),
     tables=[
         Columns(
             "Repeated cross-validation",

@@ -1,8 +1,9 @@
-"""Tables and figures of risk-estimates."""
+"""The story, tables and figures of risk-estimates."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -14,10 +15,20 @@ from foldlab_analysis.drawing.distributions import bulk, draw_histogram
 from foldlab_analysis.drawing.dots import draw_dots
 from foldlab_analysis.drawing.plots import BLUE, GREY, INK, LINES, ORANGE, Plot, legend_below
 from foldlab_analysis.drawing.sweeps import axis_of, sweep_plots
-from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.output.prose import joined, says
+from foldlab_analysis.output.rounding import brief
 from foldlab_analysis.views import which_k
-from foldlab_analysis.views.layout import Columns, View, bias_and_spread
-from foldlab_analysis.views.sentences import bootstrap_sentence
+from foldlab_analysis.views.layout import Columns, Story, Topic, View, bias_and_spread, bias_label
+from foldlab_analysis.views.phrases import dataset_and_model, folds_in_words
+from foldlab_analysis.views.sentences import (
+    above,
+    against_baseline,
+    claim,
+    flatters,
+    leaning,
+    listed,
+    size,
+)
 from foldlab_analysis.views.words import BASELINE, Words, words_for
 
 METHODS = {"train": "training error", "holdout": "hold-out", "kfold": "K-fold", "loo": "leave-one-out"}
@@ -41,27 +52,79 @@ def _methods(words: Words) -> dict[str, str]:
     return METHODS | RESAMPLED | ({} if words.risk == "risk" else {"train": "training score"})
 
 
-def _plots(finding: Finding) -> Iterator[Plot]:
+def _simulated(setting: Any) -> str:
+    estimates = ["the score on its own training rows", "a hold-out set", folds_in_words(setting), "leave-one-out"]
+    estimates += ["the bootstrap"] * bool(setting.resamples)
+    return f"{dataset_and_model(setting)}. Its true performance is estimated by {listed(dict.fromkeys(estimates))}."
+
+
+def _answer(finding: Finding) -> str:
     summary, words = finding.summary, words_for([finding.setting])
-    risk, labels = words.risk, _methods(words)
-    spreads = "; ".join(
-        f"{labels[method]} {rounded(summary[method]['spread'])}" for method in METHODS if method in summary
+    names = {"train": f"the {_methods(words)['train']}", "holdout": "the hold-out", "kfold": "K-fold"}
+    names = {method: names.get(method, label) for method, label in METHODS.items() if method in summary}
+    biases = listed(f"{name} {leaning(finding, method, words.flattering)}" for method, name in names.items())
+    spreads = listed(f"<{method} spread> for {name}" for method, name in names.items() if method != "train")
+    error_bar = claim(
+        above(summary["kfold"]["spread"], summary["kfold"]["naive_se"]),
+        "The usual error bar is too short to show that",
+        "K-fold's naive bar averages <kfold naive_se>",
     )
+    return says(
+        finding,
+        f"On average {biases}.",
+        f"The spread around the truth is {spreads}.",
+        error_bar,
+        _on_the_bootstrap(finding),
+        against_baseline(finding),
+    )
+
+
+def _on_the_bootstrap(finding: Finding) -> str:
+    if "632" not in finding.summary:
+        return ""
+    sign, (mixed, plus) = words_for([finding.setting]).flattering, ("632", "632-plus")
+    names = {"bootstrap": "the plain bootstrap", "oob": "out-of-bag", mixed: "the .632 estimate", plus: ".632+"}
+    mixed_bias, plus_bias = finding.summary[mixed]["bias"], finding.summary[plus]["bias"]
+    return claim(
+        flatters(mixed_bias, sign) and above(size(mixed_bias), size(plus_bias)),
+        ".632 trusts the training score too much",
+        listed(f"{name} {leaning(finding, method, sign)}" for method, name in names.items()),
+    )
+
+
+STORY = Story(
+    "Four ways to estimate a model's error",
+    Topic.ESTIMATES,
+    _simulated,
+    _answer,
+    {
+        "Hold-out": "One part of the rows is kept from the model, and scored.",
+        "K-fold": "The rows are cut into K folds, and each is scored by the model of the others.",
+        "Leave-one-out": "K-fold with one row in each fold.",
+        "Naive bar": "The standard deviation of the K fold scores, over the root of K.",
+        "Bootstrap": "Models are fitted to resamples of the rows. Out-of-bag scores each on the rows that it lacks; "
+        ".632 and .632+ mix that with the training score.",
+    },
+)
+
+
+def _plots(finding: Finding) -> Iterator[Plot]:
+    risk = words_for([finding.setting]).risk
     yield Plot(
         "errors",
         f"How far each estimate falls from the true {risk}",
-        "A good estimate is centred on zero and narrow. "
-        f"The score on the training rows is off by {rounded(summary['train']['bias'])} on average. "
-        f"The spreads are: {spreads}. Bumps come from scores on few rows, which can take few values.",
+        "A good estimate is centred on zero and narrow. Bumps come from scores on few rows, which can take few values.",
         (7.2, 5.6),
         partial(_draw_errors, finding=finding),
     )
     yield Plot(
         "naive-error-bar",
         "The naive error bar against the real spread",
-        "Each dataset gives its own error bar: the fold scores' standard deviation over the root of their number. "
-        f"These average {rounded(summary['kfold']['naive_se'])}, while K-fold's real spread around the true {risk} is "
-        f"{rounded(summary['kfold']['spread'])}. A bar to the left of the solid line is too short.",
+        says(
+            finding,
+            "Each dataset gives its own error bar. These average <kfold naive_se>, while K-fold's real spread around",
+            f"the true {risk} is <kfold spread>. A bar to the left of the solid line is too short.",
+        ),
         (6.8, 4.0),
         partial(_draw_naive_bar, finding=finding),
     )
@@ -77,7 +140,7 @@ def _sweep_plots(result: Result, request: Request) -> Iterator[Plot]:
     elif any(request.grid["resamples"]) and len(findings) <= MOST_COMPARED:
         titles = [describe({name: getattr(one.setting, name) for name in request.swept}) for one in findings]
         plot = _all_estimates(dict(zip(titles, findings, strict=True)))
-        yield replace(plot, caption=f"{plot.caption} Fixed: {describe(request.shown()[0])}.")
+        yield replace(plot, caption=joined(plot.caption, f"Fixed: {describe(request.shown()[0])}."))
     else:
         yield from sweep_plots(result, request, view(words))
 
@@ -87,8 +150,9 @@ def _all_estimates(findings: dict[str, Finding]) -> Plot:
     sentences = ["A good estimate has a bias near zero and a small spread, for few fits."]
     if biases := {title: abs(bias.value) for title, one in findings.items() if (bias := one.get("632", "bias"))}:
         worst = max(biases, key=biases.__getitem__)
-        sentences += [f"The bias of .632 is largest at {worst}." if worst else "", bootstrap_sentence(findings[worst])]
-    caption = " ".join(filter(None, [*sentences, "Bars reach two Monte Carlo errors each way."]))
+        sentences.append(f"The bias of .632 is largest at {worst}." if worst else "")
+        sentences.append(says(findings[worst], _on_the_bootstrap(findings[worst])))
+    caption = joined(*sentences, "Bars reach two Monte Carlo errors each way.")
     return Plot(
         "all-estimates", "All estimates side by side", caption, (9.0, 5.4), partial(_draw_all, findings=findings)
     )
@@ -105,7 +169,7 @@ def _draw_all(figure: Figure, findings: dict[str, Finding]) -> None:
         series = {title: [one.get(method, measure) for method in labels] for title, one in findings.items()}
         draw_dots(axes, list(labels.values()), series)
     left.axvline(0, color=INK, linewidth=0.8, zorder=0)
-    left.set_xlabel(f"Bias: estimate minus true {words.risk}")
+    left.set_xlabel(bias_label(words.flattering))
     right.set(xlabel="Spread", xlim=(0, None))
     if len(findings) > 1:
         legend_below(figure, left)
@@ -121,8 +185,9 @@ def _draw_errors(figure: Figure, finding: Finding) -> None:
         axes.axvline(0, color=INK, linewidth=1, label="no error")
         axes.axvline(bias.value, color=INK, linewidth=1, linestyle="--", label="mean error (bias)")
         axes.set_title(label.capitalize(), loc="left", fontweight="bold")
-        axes.set_title(f"bias {rounded(bias)},  spread {rounded(spread)}".replace("-", "−"), loc="right")
-    column[-1].set(xlabel=f"Estimate minus true {words.risk}", xlim=bulk(*errors.values()))
+        axes.set_title(f"bias {brief(bias)}, spread {brief(spread)}".replace("-", "−"), loc="right")
+    side = "left" if words.flattering == "negative" else "right"
+    column[-1].set(xlabel=f"Estimate minus true {words.risk} (to the {side} it flatters)", xlim=bulk(*errors.values()))
     figure.supylabel("Share of datasets (%)", fontsize="medium")
     legend_below(figure, column[0])
 
@@ -132,7 +197,7 @@ def _draw_naive_bar(figure: Figure, finding: Finding) -> None:
     naive, spread = finding.summary["kfold"]["naive_se"], finding.summary["kfold"]["spread"]
     draw_histogram(axes, finding.figure_data["naive_se"], GREY)
     for estimate, label, color, dashes in ((naive, "mean naive bar", ORANGE, "--"), (spread, "real spread", BLUE, "-")):
-        axes.axvline(estimate.value, color=color, linestyle=dashes, linewidth=2, label=f"{label}: {rounded(estimate)}")
+        axes.axvline(estimate.value, color=color, linestyle=dashes, linewidth=2, label=f"{label}: {brief(estimate)}")
         axes.axvspan(estimate.value - 2 * estimate.mcse, estimate.value + 2 * estimate.mcse, color=color, alpha=0.2)
     axes.set(xlabel="Naive standard error of the K-fold estimate", ylabel="Share of datasets (%)")
     axes.set_xlim(right=max(bulk(finding.figure_data["naive_se"])[1], 1.1 * spread.value))
@@ -141,6 +206,7 @@ def _draw_naive_bar(figure: Figure, finding: Finding) -> None:
 
 def view(words: Words) -> View:
     return View(
+        STORY,
         tables=[
             Columns(
                 f"Bias and spread of {words.risk} estimates",
@@ -154,7 +220,7 @@ def view(words: Words) -> View:
                 },
                 "Bias, spread and RMSE are the mean, standard deviation and root mean square of estimate minus "
                 f"true {words.risk}. "
-                "The naive bar is the mean of the fold scores' standard deviation over the root of their number.",
+                "The naive bar is the fold scores' standard deviation over the root of their number, on average.",
             ),
             Columns(
                 "The estimates themselves",
@@ -163,8 +229,10 @@ def view(words: Words) -> View:
                 CENTROID_NOTE if words.only_centroid else "",
             ),
         ],
-        charts=bias_and_spread(_methods(words)),
+        charts=bias_and_spread(_methods(words), words.flattering),
+        flattering=words.flattering,
         hint="A good estimate has both a bias near zero and a small spread.",
         setting_plots=_plots,
         sweep_plots=_sweep_plots,
+        undrawn=("errors_n-10_balance-0.2", "naive-error-bar_n-10_balance-0.2"),
     )

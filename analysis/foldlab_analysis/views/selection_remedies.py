@@ -1,7 +1,8 @@
-"""Tables and figures of selection-remedies."""
+"""The story, tables and figures of selection-remedies."""
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,7 +12,18 @@ from foldlab.findings import Finding
 from foldlab.parameters import describe
 from foldlab_analysis.drawing.dots import draw_dots
 from foldlab_analysis.drawing.plots import GREY, Plot, legend_below
-from foldlab_analysis.views.layout import Chart, Columns, View, lines_of
+from foldlab_analysis.output.prose import says
+from foldlab_analysis.views.layout import Chart, Columns, Story, Topic, View, beside, bias_chart, bias_label, lines_of
+from foldlab_analysis.views.phrases import dataset_and_model
+from foldlab_analysis.views.sentences import (
+    ZERO,
+    above,
+    against_baseline,
+    capital,
+    leaning,
+    listed,
+    size,
+)
 from foldlab_analysis.views.words import Words, credits, words_for
 
 REPORTS = {
@@ -28,7 +40,7 @@ CHOICES = {
     "averaged": "averaged",
 }
 PANELS = (
-    (REPORTS, "bias", "Ways to report: bias"),
+    (REPORTS, "bias", "Ways to report"),
     (REPORTS, "rmse", "Root mean square error"),
     (CHOICES, "risk_change", "Ways to choose: change in the truth"),
     (CHOICES, "optimism", "Optimism that remains"),
@@ -36,8 +48,55 @@ PANELS = (
 MAX_SETTINGS = 4
 
 
-def _plots(result: Result) -> Iterator[Plot]:
-    findings = list(result.findings.values())[:MAX_SETTINGS]
+def _simulated(setting: Any) -> str:
+    return (
+        f"{dataset_and_model(setting)}, tuned over a grid. Several ways to report its score, and several ways to "
+        "choose it, all get the same datasets and folds."
+    )
+
+
+def _answer(finding: Finding) -> str:
+    summary, sign = finding.summary, words_for([finding.setting]).flattering
+    names = {
+        "flat": "the best score",
+        "nested": "the nested score",
+        "bootstrap": "the bootstrap correction",
+        "tibshirani": "Tibshirani's correction",
+    }
+    reports = listed(f"{name} {leaning(finding, one, sign)}" for one, name in names.items() if one in summary)
+    helps = "bootstrap" in summary and above(size(summary["flat"]["bias"]), size(summary["bootstrap"]["bias"]))
+    others = [method for method in CHOICES if method != "best" and method in summary]
+    still_lucky = [CHOICES[method] for method in others if above(summary[method]["optimism"], ZERO)]
+    return says(
+        finding,
+        f"{capital(reports)}.",
+        "So the bootstrap cuts the bias without another fit." if helps else "",
+        f"These other ways to choose still flatter their model: {listed(still_lucky)}." if still_lucky else "",
+        against_baseline(finding),
+    )
+
+
+STORY = Story(
+    "Cheaper remedies than nesting",
+    Topic.TUNING,
+    _simulated,
+    _answer,
+    {
+        "Flat": "The best of the candidates' cross-validated scores.",
+        "Bootstrap": "Choose on a resample of the rows' losses, and score on the rows that it lacks.",
+        "Tibshirani": "Flat, plus the winner's mean distance from each fold's own best candidate.",
+        "One standard error": "Choose the simplest candidate within one naive standard error of the best.",
+        "Early stop": "Stop once two richer candidates in a row have not done better.",
+        "Ensemble": "Let the best three candidates vote.",
+        "Averaged": "Choose the middle of the folds' own winners.",
+    },
+)
+
+
+def _plots(result: Result, quoted: Finding) -> Iterator[Plot]:
+    findings = beside(result, quoted, ["shift", "model"])[:MAX_SETTINGS]
+    if quoted not in findings:
+        findings[-1] = quoted
     swept = [name for request in result.requests for name in request.given] + list(result.study.default_sweep)
     varying = [
         name
@@ -50,8 +109,10 @@ def _plots(result: Result) -> Iterator[Plot]:
         "that remains there still needs an honest report. Bars reach two Monte Carlo errors each way. "
         f"Each value is a difference in {words_for([one.setting for one in findings]).score}."
     )
-    if len(result.findings) > MAX_SETTINGS:
-        caption += f" The first {MAX_SETTINGS} settings are drawn."
+    if len(result.findings) > len(findings):
+        caption += f" {len(findings)} of {len(result.findings)} settings are drawn."
+    if fixed := {name: getattr(quoted.setting, name) for name in swept if name not in varying}:
+        caption += f" Fixed: {describe(fixed)}."
     caption = " ".join([caption, *credits([one.setting for one in findings])])
     yield Plot("which-to-use", "Which remedy to use", caption, (8.6, 5.6), partial(_draw, series=series))
 
@@ -67,12 +128,15 @@ def _draw(figure: Figure, series: dict[str, Finding]) -> None:
         draw_dots(axes, list(labels.values()), dots)
         axes.axvline(0, color=GREY, linewidth=0.9, zorder=0)
         axes.set_title(title)
+        if measure == "bias":
+            axes.set_xlabel(bias_label(words_for([one.setting for one in series.values()]).flattering))
         axes.locator_params(axis="x", nbins=4)
     legend_below(figure, grid[0, 0])
 
 
 def view(words: Words) -> View:
     return View(
+        STORY,
         tables=[
             Columns(
                 "Remedies for choosing on the reported score",
@@ -91,10 +155,11 @@ def view(words: Words) -> View:
             )
         ],
         charts=[
-            Chart("Bias", lines_of(REPORTS, "bias"), lambda _: ("no bias", 0.0)),
+            bias_chart(REPORTS, words.flattering),
             Chart("Root mean square error", lines_of(REPORTS, "rmse")),
         ],
         hint=f"A {words.flattering} bias is a score that looks better than the model is." if words.flattering else "",
+        flattering=words.flattering,
         result_plots=_plots,
         no_sweep_over=("shift", "model"),
     )

@@ -1,4 +1,4 @@
-"""Tables and figures of validation-curve."""
+"""The story, tables and figures of validation-curve."""
 
 import textwrap
 from collections.abc import Iterator
@@ -16,9 +16,15 @@ from foldlab.parameters import show
 from foldlab.study import OfCandidate
 from foldlab_analysis.drawing.plots import BLUE, GREEN, INK, LINES, ORANGE, PINK, Plot, draw_band, legend_below
 from foldlab_analysis.drawing.sweeps import log_y
-from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.output.prose import cell, joined, prose_of, quoted, says
 from foldlab_analysis.output.tables import Table
-from foldlab_analysis.views.layout import Chart, Columns, View, lines_of
+from foldlab_analysis.views.layout import Chart, Columns, Story, Topic, View, lines_of
+from foldlab_analysis.views.phrases import dataset_and_model, folds_in_words
+from foldlab_analysis.views.sentences import (
+    ZERO,
+    above,
+    claim,
+)
 from foldlab_analysis.views.words import Words, words_for
 
 CHOICES = {"best": "best score", "one-se": "simplest within one standard error"}
@@ -34,41 +40,80 @@ def _names(words: Words) -> dict[str, str]:
     return {"train": "on the training rows", "kfold": "cross-validated", "truth": f"true {words.risk}"}
 
 
+def _simulated(setting: Any) -> str:
+    return (
+        f"{dataset_and_model(setting)}. Each of its candidates, from simple to rich, is scored on its own training "
+        f"rows and by {folds_in_words(setting)}."
+    )
+
+
+def _answer(finding: Finding) -> str:
+    score, ideal = words_for([finding.setting]).score, _ideal(finding)
+    wins = quoted(finding, OfCandidate("best", finding.figure_data["candidates"][ideal]), "share")
+    found = f"The truly best candidate is {_named(finding, ideal)}, and cross-validation picks it in a share of "
+    price = claim(
+        all(above(finding.summary[method]["excess_risk"], ZERO) for method in CHOICES),
+        "Choosing on a noisy curve has a price",
+        f"the true {score} averages <best true_risk> for the best score's choice and <one-se true_risk> for the "
+        "one-standard-error rule's, against <ideal true_risk> for the best candidate",
+    )
+    return joined(prose_of([found, wins, " of the datasets."]), says(finding, price))
+
+
+STORY = Story(
+    "Finding where overfitting begins",
+    Topic.OVERFITTING,
+    _simulated,
+    _answer,
+    {"One-standard-error rule": "Take the simplest candidate that scores within one naive standard error of the best."},
+)
+
+
+def _ideal(finding: Finding) -> int:
+    sign = -1 if words_for([finding.setting]).flattering == "positive" else 1
+    return int(np.argmin([sign * truth.value for truth in _curve(finding, "truth")]))
+
+
+def _named(finding: Finding, candidate: int) -> str:
+    return f"{finding.figure_data['parameter']} = {show(finding.figure_data['candidates'][candidate])}"
+
+
 def _tables(finding: Finding) -> Iterator[Table]:
     words, data = words_for([finding.setting]), finding.figure_data
-    columns = [_curve(finding, method) for method in _names(words)] + [_curve(finding, one, "share") for one in CHOICES]
-    rows = [[show(label), *map(rounded, row)] for label, *row in zip(data["candidates"], *columns, strict=True)]
-    header = [data["parameter"], "Training", "Cross-validated", "Truth", "Wins by best score", "Wins by one-se"]
+    columns = [(method, "mean") for method in _names(words)] + [(method, "share") for method in CHOICES]
+    rows = [
+        [show(label), *(cell(finding, OfCandidate(method, label), measure) for method, measure in columns)]
+        for label in data["candidates"]
+    ]
+    header = [
+        data["parameter"],
+        "Training",
+        "Cross-validated",
+        "Truth",
+        "Wins by best score",
+        "Wins by one standard error",
+    ]
     note = f"The mean {words.score} of each candidate, and the share of datasets on which each rule chooses it."
     yield Table("The mean curves", header, rows, note)
 
 
 def _plots(finding: Finding) -> Iterator[Plot]:
     data, words = finding.figure_data, words_for([finding.setting])
-
-    def named(candidate: int) -> str:
-        return f"{data['parameter']} = {show(data['candidates'][candidate])}"
-
-    best, simplest = (named(data["first"][method]) for method in CHOICES)
+    best, simplest = (_named(finding, data["first"][method]) for method in CHOICES)
     caption = (
         f"The first dataset. Its best score picks {best}, and the one-standard-error rule {simplest}. Bars reach one "
         f"naive standard error each way. The true {words.risk} is that of the models fitted to all of this dataset."
     )
     yield Plot("one-dataset", "One dataset's validation curve", caption, SIZE, partial(_draw_one, finding=finding))
-    sign = -1 if words.flattering == "positive" else 1
-    ideal = int(np.argmin([sign * truth.value for truth in _curve(finding, "truth")]))
+    ideal = _ideal(finding)
     caption = (
         f"Each thin line is one dataset's cross-validated curve, and the thick ones are means over all datasets. The "
-        f"true {words.risk} is best at {named(ideal)}. Bands reach two Monte Carlo errors each way."
+        f"true {words.risk} is best at {_named(finding, ideal)}. Bands reach two Monte Carlo errors each way."
     )
     if dict(finding.setting)["population"] == "sine" and data["parameter"] == "degree":
         caption += " Each end point is held out once, and a polynomial of a high degree extrapolates to it badly."
     yield Plot("many-datasets", "Many datasets' curves", caption, SIZE, partial(_draw_many, finding=finding))
-    best, simplest = (rounded(_curve(finding, method, "share")[ideal]) for method in CHOICES)
-    caption = (
-        f"The truly best candidate, {named(ideal)}, wins in a share of {best} of the datasets by the best score, and "
-        f"{simplest} by the one-standard-error rule. Whiskers reach two Monte Carlo errors each way."
-    )
+    caption = f"The truly best candidate is {_named(finding, ideal)}. Whiskers reach two Monte Carlo errors each way."
     yield Plot("winners", "How often each candidate wins", caption, SIZE, partial(_draw_wins, finding=finding))
 
 
@@ -142,6 +187,7 @@ def _label_candidates(axes: Axes, finding: Finding) -> None:
 def view(words: Words) -> View:
     methods = CHOICES | {"ideal": "the truly best candidate"}
     return View(
+        STORY,
         tables=[
             Columns(
                 "What each choice is worth",

@@ -1,13 +1,13 @@
 """risk-estimates over the number of folds."""
 
-import math
 from dataclasses import replace
 
 from foldlab.findings import Finding
 from foldlab.measures import Estimate
 from foldlab.studies.bases.model_study import ModelStudy
-from foldlab_analysis.output.rounding import rounded
-from foldlab_analysis.views.layout import Chart, View
+from foldlab_analysis.output.prose import joined, says
+from foldlab_analysis.views.layout import Chart, View, bias_label
+from foldlab_analysis.views.sentences import above
 
 CLOSE = 1.05  # times the lowest RMSE
 
@@ -18,7 +18,7 @@ def view(whole: View) -> View:
     def chart(label: str, measure: str) -> Chart:
         return Chart(label, {"K-fold": ("kfold", measure)}, flat={"leave-one-out": ("loo", measure)})
 
-    bias = replace(chart("Bias", "bias"), level=lambda _: ("no bias", 0.0))
+    bias = replace(chart(bias_label(whole.flattering), "bias"), level=lambda _: ("no bias", 0.0))
     hint = "Which K? Fewer folds train on fewer rows, which can add bias; more folds cost more fits."
     return replace(whole, charts=[bias, chart("Spread", "spread"), chart("RMSE", "rmse")], hint=hint)
 
@@ -28,22 +28,23 @@ def lesson(findings: list[Finding]) -> str:
     rmse = {folds: by_folds[folds].summary["kfold"]["rmse"] for folds in sorted(by_folds)}
     lowest = min(rmse, key=rmse.__getitem__)
     enough = next(folds for folds, found in rmse.items() if found.value <= CLOSE * rmse[lowest].value)
-    text = f"The RMSE is lowest at K = {lowest}, with {rounded(rmse[lowest])}"
+    text = f"The RMSE is lowest at K = {lowest}, with <kfold rmse>"
     text += "." if enough == lowest else f", and K = {enough} is already within 5% of that."
-    highest = max(rmse.values())
-    if highest.value - rmse[lowest].value <= 3 * math.hypot(highest.mcse, rmse[lowest].mcse):
+    if not above(max(rmse.values()), rmse[lowest]):
         text = "No K has a clearly lower RMSE than the others."
+    sentences = [says(by_folds[lowest], text)]
     if better := [folds for folds in rmse if _beats_leave_one_out(by_folds[folds])]:
         folds = min(better, key=lambda one: abs(_bias(by_folds[one], "kfold").value))
-        kfold, loo = (rounded(_bias(by_folds[folds], method)) for method in ("kfold", "loo"))
-        exactly = "exactly " * bool(by_folds[folds].get("loo", "exact_bias"))
-        text += (
-            f" K = {folds} has less bias than leave-one-out, {exactly}{kfold} against {loo}, "
-            "though it trains on fewer rows. "
-            "Its stratified folds keep the classes in proportion, while leaving out one row always leaves that row's "
-            "own class short."
+        bias = "exact_bias" if by_folds[folds].get("loo", "exact_bias") else "bias"
+        sentences.append(
+            says(
+                by_folds[folds],
+                f"K = {folds} has less bias than leave-one-out, <kfold {bias}> against <loo {bias}>, though it trains",
+                "on fewer rows. Its stratified folds keep the classes in proportion, while leaving out one row always",
+                "leaves that row's own class short.",
+            )
         )
-    return text
+    return joined(*sentences)
 
 
 def _beats_leave_one_out(finding: Finding) -> bool:

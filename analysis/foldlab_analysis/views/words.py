@@ -8,7 +8,7 @@ from foldlab.findings import Finding
 from foldlab.measures import Estimate
 from foldlab.models.populations.tables import BUNDLED
 from foldlab.studies.bases.model_study import ModelStudy
-from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.output.rounding import brief
 
 BASELINE = {"baseline": "always the largest class"}
 MODEL_TESTS = {"paired-t": "paired t", "corrected-t": "corrected t", "5x2": "5×2"}
@@ -51,7 +51,7 @@ def about_the_truth(findings: Sequence[Finding]) -> list[str]:
         sentences.append(f"{opening} measured on {extent} other rows{noise}.")
     baselines = [found for finding in findings if (found := finding.get("baseline", "mean"))]
     if baselines:
-        extent = " to ".join(dict.fromkeys(rounded(end(baselines)) for end in (min, max)))
+        extent = " to ".join(dict.fromkeys(brief(end(baselines)) for end in (min, max)))
         opening = "Always" if len(baselines) == len(findings) else "Where the classes are unequal, always"
         sentences.append(f"{opening} guessing the largest class scores {extent}: that is the baseline.")
     return sentences

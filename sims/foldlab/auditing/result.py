@@ -1,6 +1,5 @@
 """What an audit found."""
 
-import html
 import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -14,7 +13,6 @@ if TYPE_CHECKING:
     from foldlab.auditing.problem import Problem
 
 NO_SCATTER = "the score is the same in all parts of the data, or rests on too few of them"
-SHOWN = ("nested", "flat", "flat-nested", "bootstrap", "baseline")
 
 
 def headline(finding: Finding) -> str:
@@ -215,19 +213,6 @@ class AuditResult(Result):
     def problem(self) -> "Problem":
         assert isinstance(self._finding.setting, Audit)
         return self._finding.setting.problem
-
-    def __repr__(self) -> str:
-        return "\n".join([*lead(self._finding), "", self._scores().to_string(index=False), *remarks(self._finding)])
-
-    def _repr_html_(self) -> str:
-        above, below = (
-            "".join(f"<p>{html.escape(one)}</p>" for one in part(self._finding)) for part in (lead, remarks)
-        )
-        return f"{above}{self._scores().to_html(index=False)}{below}"
-
-    def _scores(self) -> Any:
-        frame = self.to_frame()
-        return frame.loc[frame["method"].isin(SHOWN) & (frame["measure"] == "mean"), ["method", "value", "mcse"]]
 
     @property
     def _finding(self) -> Finding:

@@ -1,8 +1,9 @@
 """From what a user asks for to checked settings, before any work."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice, product
 from typing import Any, get_origin
@@ -74,6 +75,7 @@ class Request:
     effort: Effort  # if it is empty, each setting gets its `usual_replicates`
     notes: list[str]  # for the user: what was left out, what gave way, and what has no effect
     given: dict[str, list[Any]]  # the part of the grid that the user chose
+    counts: Mapping[Study, int] | None = None  # each setting's own replicates, in place of the effort's
 
     @property
     def swept(self) -> list[str]:
@@ -103,7 +105,7 @@ class Request:
         return self.effort == Effort() and issubclass(self.study, Simulation)
 
     def first_round(self, setting: Study) -> int:
-        return self.effort.first_round() or usual_replicates(setting)
+        return self.counts[setting] if self.counts else self.effort.first_round() or usual_replicates(setting)
 
 
 def plan(study: type[Study], given: Mapping[str, Any], effort: Effort) -> Request:
@@ -129,6 +131,19 @@ def plan(study: type[Study], given: Mapping[str, Any], effort: Effort) -> Reques
     grid = grid_of(settings, chosen)
     effort = _checked_effort(study, settings, effort)
     return Request(study, grid, settings, effort, list(dict.fromkeys(notes)), {name: grid[name] for name in chosen})
+
+
+def with_counts(request: Request, counts: Sequence[object]) -> Request:
+    """The request with a number of replicates for each of its settings, in their order."""
+    typed, settings = ",".join(map(str, counts)), [one for one in request.settings if isinstance(one, Computation)]
+    if len(counts) != len(settings):
+        reason = f"give one count without commas, or one for each of the {len(settings)} simulated settings"
+        raise refusal("replicates", typed, reason)
+    if any(re.match(r"0\d", str(count)) for count in counts):
+        raise refusal("replicates", typed, "a comma starts the next setting's count, so write 20000 for 20,000")
+    numbers = [Effort.parse({"replicates": count}).first_round() for count in counts]
+    check_size(zip(settings, numbers, strict=True), "replicates", typed)
+    return replace(request, counts=dict(zip(settings, numbers, strict=True)))
 
 
 def grid_of(settings: Sequence[Study], first: Iterable[str]) -> dict[str, list[Any]]:

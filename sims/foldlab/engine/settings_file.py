@@ -17,17 +17,23 @@ TOP_LEVEL_KEYS = ("format", "seed", *Effort.model_fields, "run")
 
 def read_config(path: Path, override: Effort) -> tuple[list[Request], int]:
     """The file's requests and its seed. An effort given in `override` replaces all of the file's."""
+    given = read_toml("config", path)
     try:
-        document = _normalised(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        document = _normalised(given)
         return _requests(document, override, path.parent), Options.parse(_take(document, ["seed"])).seed
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def read_toml(option: str, path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise refusal("config", path, f"it cannot be read ({error.strerror})") from None
+        raise refusal(option, path, f"it cannot be read ({error.strerror})") from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: this is not UTF-8 text; save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: this is not valid TOML. {error}") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _requests(document: dict[str, Any], override: Effort, folder: Path) -> list[Request]:

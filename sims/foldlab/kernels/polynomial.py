@@ -36,9 +36,9 @@ def values_of(x: Floats, y: Floats, fits: Layout, highest: int) -> Floats:
             for degree in range(highest + 1):
                 coefficients[degree] = _inner(basis[degree], y[r], weights)
             for member in range(fits.starts[fit], fits.starts[fit + 1]):
-                row, fitted = np.uint32(fits.scored[r, member]), 0.0
+                scored, fitted = np.uint32(fits.scored[r, member]), 0.0
                 for degree in range(highest + 1):
-                    fitted += coefficients[degree] * basis[degree, row]
+                    fitted += coefficients[degree] * basis[degree, scored]
                     values[degree, member, r] = fitted
     return values
 

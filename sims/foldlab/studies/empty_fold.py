@@ -15,6 +15,7 @@ class EmptyFold(Study):
     name = "empty-fold"
     question = "How often does a fold hold no example of a rare class?"
     headline = ("p_fold_empty", "p_any_empty")
+    reference_sweeps = ({"positives": [2, 3, 4, 5, 7, 10, 15, 20, 30]},)
 
     n: int = Field(100, ge=2, le=1_000_000, description="rows")
     positives: int = Field(5, ge=0, le=1_000_000, description="positive rows")

@@ -30,7 +30,7 @@ from foldlab.validation.screening import Kept, Screening
 
 METHODS = ("outside", "inside", "consensus")
 TEST_SIZE = 500
-BATCH_CELLS = 3_000_000  # a larger array is fetched from the system anew for each batch
+BATCH_CELLS = 2_000_000  # 16 MB, which each worker keeps for its next batch
 
 
 class FeatureSelection(TakesModel):

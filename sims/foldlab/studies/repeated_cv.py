@@ -48,6 +48,8 @@ class RepeatedCV(ModelStudy):
         kfold["naive_se"] = measures.mean(values["naive_se"], step)
         errors = values["single"] - truth, values["kfold"] - truth
         kfold["spread_removed"] = measures.sd_difference(*errors, step, values.get("truth_variance"))
+        if self.repeats == 1:
+            kfold["spread_removed"] = measures.exact(0)
         kfold |= exact_rows(expected.held_out(self.fold_labels()), expected.truth)
         return {"kfold": kfold} | self.truth_rows(truth, expected.truth)
 
