@@ -120,8 +120,8 @@ class ErrorBars(ModelStudy):
             raise refusal("n", self.n, f"a tenth of the rows must make a test set, so it must be at least {MIN_ROWS}")
         folds, most = self.fold_count(), min(self.n // 2, MAX_FOLDS)
         if self.scoring().loss and not 3 <= folds <= most:
-            reason = f"the interval of Bates et al. needs 3 to {MAX_FOLDS} folds of 2 rows or more, so with n = {self.n}"
-            raise refusal("folds", self.folds, f"{reason} it must be from 3 to {most}")
+            reason = f"the interval of Bates et al. needs 3 to {MAX_FOLDS} folds of 2 rows or more"
+            raise refusal("folds", self.folds, f"{reason}, so with n = {self.n} it must be from 3 to {most}")
         check_cells("folds", folds, self.n, "n × folds")
         check_cells("repeats", self.repeats, self.n * folds, "n × folds × repeats")
 

@@ -37,7 +37,7 @@ class FeatureSelection(TakesModel):
     name = "feature-selection"
     question = "What does cross-validation report when the features were chosen with the help of all rows?"
     default_replicates = 3600
-    sweep_replicates = 1600
+    sweep_replicates = 1900
     reference_sweeps = ({"real": [0, 20, 50]},)
 
     model: ModelName = "knn:n_neighbors=1"

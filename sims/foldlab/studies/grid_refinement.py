@@ -33,6 +33,7 @@ SCHEMES = ("validation", "cv")
 SIDE = {"svc": 5, "elastic-net": 3}  # grid points along each hyperparameter
 DIMENSIONS = {"svc": 1, "elastic-net": 2}
 TEST_SIZE, REAL_FEATURES = 1000, 5
+TO_CONVERGENCE = {"max_iter": 1_000_000, "tol": 1e-10}  # for the few fits that scikit-learn takes over
 
 
 class Search(NamedTuple):
@@ -153,7 +154,7 @@ class GridRefinement(Simulation):
     def _candidate(self, point: Any) -> Candidate:
         if self.model == "svc":
             return {"C": 10 ** (4 * point[0] - 2), "gamma": 1 / self.d}
-        return {"alpha": 10 ** (2 * point[0] - 2), "l1_ratio": 0.05 + 0.95 * point[1], "max_iter": 100_000}
+        return {"alpha": 10 ** (2 * point[0] - 2), "l1_ratio": 0.05 + 0.95 * point[1], **TO_CONVERGENCE}
 
     def _trying(self, points: Points) -> Experiment:
         """The experiment with these candidates, whose values may differ between the replicates."""

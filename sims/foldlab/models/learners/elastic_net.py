@@ -17,6 +17,7 @@ class ElasticNet(LinearKernel):
         "alpha": (1.0, is_number(1e-4, 1e12)),
         "l1_ratio": (0.5, is_number(0, 1)),
         "max_iter": (10_000, is_count(10_000)),  # fewer would ask for a fit that has not converged
+        "tol": (1e-4, is_number(0, 1e-4)),  # as would a larger one
     }
 
     def suits_task(self) -> bool:
