@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from foldlab_analysis.cli import main
+from helpers import ROOT, finish, start
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -24,3 +25,11 @@ def cli(capsys):
         return captured.err if status else captured.out
 
     return call
+
+
+@pytest.fixture(scope="session")
+def kit(tmp_path_factory):
+    """The reference run's."""
+    folder = tmp_path_factory.mktemp("reference") / "kit"
+    finish(start(f"export results --out {folder}", cwd=ROOT))
+    return folder

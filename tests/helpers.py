@@ -1,9 +1,13 @@
+import importlib
 import os
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import pytest
+import yaml
 from hypothesis import reject
 
 import foldlab
@@ -67,3 +71,27 @@ def saved_blocks(folder):
 def contents(folder):
     paths = (path for path in Path(folder).rglob("*") if path.is_file() and ".blocks" not in path.parts)
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def read(path):
+    return Path(path).read_text(encoding="utf-8-sig")
+
+
+def variables_of(kit):
+    return yaml.safe_load(read(Path(kit, "_variables.yml")))
+
+
+def program(*names):
+    return next(filter(None, map(shutil.which, names)), None) or _missing(names[0])
+
+
+def module(name):
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        _missing(name)
+
+
+def _missing(tool):
+    """CI installs every tool, so there a missing one is a failure."""
+    (pytest.fail if os.environ.get("FOLDLAB_ALL_TOOLS") else pytest.skip)(f"needs {tool}")

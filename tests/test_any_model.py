@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from foldlab_analysis.output.sections import plots_of, tables_of
 from sklearn.datasets import load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier
@@ -22,6 +21,8 @@ from foldlab.engine.plan import Effort, plan
 from foldlab.models.registry import MODELS, Model
 from foldlab.studies import STUDIES
 from foldlab_analysis import figures
+from foldlab_analysis.output.study_plots import plots_of
+from foldlab_analysis.output.study_tables import tables_of
 from foldlab_analysis.views.sentences import sentence
 from helpers import run, saved_blocks, summary
 

@@ -4,7 +4,6 @@ from statistics import fmean
 
 import numpy as np
 import pytest
-from foldlab_analysis.output.sections import plots_of
 from scipy.special import stirling2
 from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -14,6 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, Nearest
 
 import foldlab_analysis
 from foldlab.validation.bootstrap import point_632_plus
+from foldlab_analysis.output.study_plots import plots_of
 from helpers import agrees, run, summary
 
 LOSSES = {"error": np.not_equal, "mse": lambda a, b: (a - b) ** 2, "mae": lambda a, b: abs(a - b)}

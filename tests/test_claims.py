@@ -7,6 +7,10 @@ from helpers import run
 CHANCE = "empty-fold random p_fold_empty"
 
 
+def holding(*tests):
+    return [{"test": test, "says": "one side is {left} and the other {right}"} for test in tests]
+
+
 @pytest.mark.parametrize(
     ("fields", "verdict"),
     [
@@ -18,8 +22,8 @@ CHANCE = "empty-fold random p_fold_empty"
         ({"value": CHANCE, "printed": "0.331", "replay": "short"}, "reproduced"),
         ({"value": CHANCE, "printed": "0.339", "replay": "short"}, "consistent"),
         ({"value": CHANCE, "printed": "0.340", "replay": "short"}, "differs"),
-        ({"value": CHANCE, "holds": [f"{CHANCE} folds=10 > {CHANCE}"]}, "consistent"),
-        ({"value": CHANCE, "holds": [f"{CHANCE} > 0", f"{CHANCE} folds=10 < {CHANCE}"]}, "differs"),
+        ({"value": CHANCE, "holds": holding(f"{CHANCE} folds=10 > {CHANCE}")}, "consistent"),
+        ({"value": CHANCE, "holds": holding(f"{CHANCE} > 0", f"{CHANCE} folds=10 < {CHANCE}")}, "differs"),
     ],
 )
 def test_verdicts_are_computed(fields, verdict):

@@ -20,6 +20,7 @@ from foldlab.engine.blocks import generator
 from foldlab.models.exact_svc import ExactSVC, interior_point
 from foldlab.models.registry import MODELS
 from foldlab.studies.breast_cancer import nested_folds
+from foldlab.studies.grid_refinement import GridRefinement
 from foldlab.validation import splits
 from helpers import agrees, run, summary
 
@@ -137,6 +138,27 @@ def test_refinement_equals_a_plain_search(model, has_kernel, index, monkeypatch)
             truth = 1 + final.intercept_**2 + np.sum((final.coef_ - ([0.5] * 5 + [0] * 3)) ** 2)
         found = result.values().loc[index, [f"{scheme}{kind}_round3" for kind in ("", "-nested", "-truth")]]
         assert found.tolist() == pytest.approx([risk(winner, labels >= 0, range(used)), nested, truth])
+
+
+def test_refinement_converges_with_more_features_than_training_rows():
+    """The kernel leaves some of these fits to scikit-learn, whose default tolerance would change a few winners."""
+    setting = GridRefinement(model="elastic-net", n=22, d=12, folds=3, rounds=1)
+    batch = setting.draw(np.random.default_rng(0))
+    grid = [(0.1, 0.525), *((alpha, ratio) for alpha in (0.01, 0.1, 1) for ratio in (0.05, 0.525, 1))]
+
+    def risk(data, penalty, left_out, scored):
+        trains, tests = ~np.isin(data["folds"], left_out), data["folds"] == scored
+        model = ElasticNet(penalty[0], l1_ratio=penalty[1], max_iter=10**7, tol=1e-13)
+        model.fit(data["x"][trains], data["y"][trains])
+        return np.mean((model.predict(data["x"][tests]) - data["y"][tests]) ** 2)
+
+    def nested(data):
+        for outer, inner in ((0, 1), (1, 0), (2, 0)):
+            winner = grid[first_lowest([risk(data, penalty, [outer, inner], inner) for penalty in grid])]
+            yield risk(data, winner, [outer], outer)
+
+    expected = [fmean(nested(setting.pick(batch, index))) for index in range(setting.batch_size())]
+    assert setting.score(batch)["validation-nested_round1"] == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("model", ["knn", "ridge"])

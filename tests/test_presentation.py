@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
-from foldlab_analysis.output.sections import plots_of
 
 from foldlab.histograms import edges, histogram
 from foldlab.measures import Estimate, exact
 from foldlab_analysis import figures
 from foldlab_analysis.drawing.rendering import Order, render
 from foldlab_analysis.output.rounding import rounded
+from foldlab_analysis.output.study_plots import plots_of
 from foldlab_analysis.output.tables import Table
 from helpers import run
 

@@ -110,12 +110,12 @@ def _shape(charts: Sequence[Chart], panels: Panels) -> tuple[int, int]:
 def _caption(
     request: Request, view: View, x: str, panels: Panels, lesson: Callable[[list[Finding]], str] | None
 ) -> str:
-    title, findings = max(panels.items(), key=lambda panel: len(panel[1]))
+    title, findings = max(reversed(panels.items()), key=lambda panel: len(panel[1]))
     ends = _in_order(findings, x)
     sentences = [view.hint]
     if lesson or not _are_categories(findings, x):  # categories have no first and last
         moves = lesson(findings) if lesson else _largest_move(view.charts[0], x, ends[0], ends[-1])
-        sentences += [f"At {title}:" if title and moves else "", moves]
+        sentences += [f"Take the panel with {title}." if title and moves else "", moves]
     if ends[0].most_replicates():
         sentences.append(
             f"{'Bars' if _are_categories(findings, x) else 'Bands'} reach two Monte Carlo errors each way."
@@ -129,18 +129,24 @@ def _caption(
 
 
 def _largest_move(chart: Chart, x: str, first: Finding, last: Finding) -> str:
+    lines = {label: _exact_if_known(line, first, last) for label, line in chart.lines.items()}
     moves = {
         label: abs(end.value - start.value)
-        for label, line in chart.lines.items()
+        for label, line in lines.items()
         if (start := first.get(*line)) and (end := last.get(*line)) and (above(start, end) or above(end, start))
     }
     if not moves:
         return ""
     label = max(moves, key=moves.__getitem__)
-    span = f"As {x} goes from {show(getattr(first.setting, x))} to {show(getattr(last.setting, x))}"
+    before, after = (quoted(finding, *lines[label]) for finding in (first, last))
+    low, high = (f" at {x} = {show(getattr(finding.setting, x))}" for finding in (first, last))
     quantity = chart.label.partition(" (")[0]
-    before, after = (quoted(finding, *chart.lines[label]) for finding in (first, last))
-    return prose_of([f'{span}, the line "{label}" in "{quantity}" moves from ', before, " to ", after, "."])
+    return prose_of([f'{quantity}: "{label}" goes from ', before, low, " to ", after, high, "."])
+
+
+def _exact_if_known(line: tuple[str, str], *findings: Finding) -> tuple[str, str]:
+    method, measure = line
+    return (method, f"exact_{measure}") if all(one.get(method, f"exact_{measure}") for one in findings) else line
 
 
 def _in_order(findings: list[Finding], x: str) -> list[Finding]:

@@ -7,6 +7,7 @@ from foldlab import Result
 from foldlab_analysis.output.naming import featured, quoted_request
 from foldlab_analysis.views.layout import Topic
 from foldlab_analysis.views.registry import VIEWS, view_of
+from foldlab_analysis.views.sentences import listed
 
 ABOUT = (
     "Each study here draws many datasets from a population whose truth is known, "
@@ -42,7 +43,7 @@ def tell(result: Result) -> Telling:
     answer = story.overall(result) if story.overall else story.answer(result.findings[setting])
     simulated = story.simulated(setting)
     if result.requests[0].swept and not story.overall:
-        simulated += f" The answer is for this setting, and the sweep varies {' and '.join(result.requests[0].swept)}."
+        simulated += f" The tables also try other values of {listed(result.requests[0].swept)}."
     study = result.study
     return Telling(study.name, story.title, story.topic, study.question, simulated, answer, story.terms)
 

@@ -28,6 +28,7 @@ from foldlab_analysis.views.sentences import (
     above,
     against_baseline,
     claim,
+    listed,
 )
 from foldlab_analysis.views.words import Words, words_for
 
@@ -38,6 +39,13 @@ METHODS = {
     "corrected-t": "corrected t",
     "conservative-z": "conservative z",
     "bates": "Bates et al.",
+}
+INTERVALS = {  # within a sentence
+    "naive-t": "the naive Student interval",
+    "per-point": "the per-point interval",
+    "corrected-t": "the corrected t",
+    "conservative-z": "the conservative z",
+    "bates": "the interval of Bates et al.",
 }
 STEPS = {
     "naive_se": "Mean naive bar",
@@ -59,14 +67,14 @@ def _answer(finding: Finding) -> str:
     level = exact(dict(finding.setting)["level"])
     coverages = {method: found for method in METHODS if (found := finding.get(method, "coverage"))}
     naive = f"for a promise of {level.value:g}, the naive normal interval covers <naive-z coverage>"
-    others = {method: f"{METHODS[method]} <{method} coverage>" for method in list(coverages)[1:]}
+    others = {method: f"{INTERVALS[method]} (<{method} coverage>)" for method in list(coverages)[1:]}
     short = [text for method, text in others.items() if above(level, coverages[method])]
     enough = [text for text in others.values() if text not in short]
     return says(
         finding,
         claim(above(level, coverages["naive-z"]), "Naive intervals miss too often", naive),
-        f"Of the others, these fall short of the promise: {'; '.join(short)}." if short else "",
-        f"These show no shortfall: {'; '.join(enough)}." if enough else "",
+        f"The promise is missed by {listed(short)}." if short else "",
+        f"No shortfall shows for {listed(enough)}." if enough else "",
         against_baseline(finding),
     )
 

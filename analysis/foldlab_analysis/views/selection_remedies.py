@@ -71,7 +71,7 @@ def _answer(finding: Finding) -> str:
         finding,
         f"{capital(reports)}.",
         "So the bootstrap cuts the bias without another fit." if helps else "",
-        f"These other ways to choose still flatter their model: {listed(still_lucky)}." if still_lucky else "",
+        f"Some flattery remains if the model is chosen in these ways: {listed(still_lucky)}." if still_lucky else "",
         against_baseline(finding),
     )
 
