@@ -4,8 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
-from imblearn.pipeline import make_pipeline as make_sampling_pipeline
-from imblearn.under_sampling import RandomUnderSampler
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.cluster import KMeans
@@ -66,6 +64,17 @@ def weighted_by_index(model, x, y):
 
 ENCODER = make_column_transformer((OneHotEncoder(), ["kind"]), remainder="passthrough")
 BOOSTING = HistGradientBoostingClassifier(max_iter=5, min_samples_leaf=5)
+
+
+class Undersampling(Pipeline):
+    """Drops rows while it is fitted and none while it predicts, as imbalanced-learn's pipelines do."""
+
+    def fit(self, x, y):
+        kept = (y == 1) | (np.arange(len(y)) % 2 == 0)
+        return super().fit(x[kept], y[kept])
+
+
+SAMPLER = Undersampling([("scale", StandardScaler()), ("svc", SVC())])
 CASES = {
     "sparse": (after(StandardScaler(with_mean=False)), C, sparse.coo_array(X), Y, ACCURACY),
     "texts": (after(TfidfVectorizer()), C | {"first__binary": [False, True]}, TEXTS, Y, LOG_LOSS),
@@ -87,14 +96,8 @@ CASES = {
         Y,
         ACCURACY,
     ),
-    "sampler": (make_sampling_pipeline(RandomUnderSampler(random_state=0), SVC()), {"svc__C": [1, 9]}, X, Y, ACCURACY),
-    "sampler, our metric": (
-        make_sampling_pipeline(RandomUnderSampler(random_state=0), SVC()),
-        {"svc__C": [1, 9]},
-        X,
-        Y,
-        "accuracy",
-    ),
+    "sampler": (SAMPLER, {"svc__C": [1, 9]}, X, Y, ACCURACY),
+    "sampler, our metric": (SAMPLER, {"svc__C": [1, 9]}, X, Y, "accuracy"),
     "columns by name": (after(ENCODER), C, FRAME, Y, "accuracy"),
     "wrapped pipeline": (VotingClassifier([("one", after(ENCODER))]), {"one__model__C": [0.01, 1]}, FRAME, Y, ACCURACY),
     "categories": (BOOSTING, {"max_depth": [1, 3]}, FRAME, Y, LOG_LOSS),

@@ -82,7 +82,9 @@ def assert_empty_folds_equal_inclusion_and_exclusion(n, positives, folds):
         return Fraction(comb(n - rows, positives), comb(n, positives))
 
     none = sum(
-        (-1) ** sum(taken) * prod(map(comb, groups.values(), taken)) * all_empty(int(np.dot(list(groups), taken)))
+        (-1) ** sum(taken)
+        * prod(map(comb, groups.values(), taken, strict=True))
+        * all_empty(int(np.dot(list(groups), taken)))
         for taken in product(*(range(count + 1) for count in groups.values()))
     )
     one = sum(count * all_empty(size) for size, count in groups.items() if count) / folds

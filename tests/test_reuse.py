@@ -46,7 +46,7 @@ def plain_adaptive_reuse(rng, n, d, k, real, strength):
 
     values = {}
     for method, answer in (("standard", lambda _, on_holdout: on_holdout), ("thresholdout", guarded)):
-        told = list(map(answer, train, holdout))
+        told = list(map(answer, train, holdout, strict=True))
         kept = [j for j in range(d) if min(train[j], told[j]) > unit or max(train[j], told[j]) < -unit]
         kept = sorted(kept, key=lambda j: -abs(train[j]))[:k]
         seen = (np.where(x[:, :, kept] @ np.sign(train[kept]) > 0, 1, -1) == y).mean(axis=1)

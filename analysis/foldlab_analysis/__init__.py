@@ -3,17 +3,17 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from matplotlib.figure import Figure
 
-    from foldlab import Result
+lazy from foldlab import Result
+lazy from foldlab_analysis.output.saving import save_result
+lazy from foldlab_analysis.output.study_plots import plots_of
 
 __all__ = ["figures", "save"]
 
 
-def figures(result: "Result") -> "dict[str, Figure]":
+def figures(result: Result) -> dict[str, Figure]:
     """Draw a result, as the command line does.
 
     Parameters
@@ -33,12 +33,11 @@ def figures(result: "Result") -> "dict[str, Figure]":
     >>> list(foldlab_analysis.figures(result))
     ['by-m']
     """
-    from foldlab_analysis.output.study_plots import plots_of
 
     return {plot.name: plot.figure() for plot in plots_of(result)}
 
 
-def save(result: "Result", folder: str | os.PathLike[str], formats: Sequence[str] = ("svg",)) -> Path:
+def save(result: Result, folder: str | os.PathLike[str], formats: Sequence[str] = ("svg",)) -> Path:
     """Write a result as a run's folder, which `foldlab export` turns into a course kit.
 
     Parameters
@@ -67,6 +66,5 @@ def save(result: "Result", folder: str | os.PathLike[str], formats: Sequence[str
     >>> (folder / "empty-fold" / "summary.csv").exists()
     True
     """
-    from foldlab_analysis.output.saving import save_result
 
     return save_result(result, os.fspath(folder), formats)

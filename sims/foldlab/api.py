@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from foldlab.auditing.result import AuditResult
 from foldlab.engine.plan import Effort, Options, Request, plan
@@ -17,8 +17,9 @@ from foldlab.errors import refusal
 from foldlab.result import Result
 from foldlab.studies import find_study
 from foldlab.study import Study
-
-Found = TypeVar("Found", bound=Result)
+lazy from foldlab.auditing.choices import Choices
+lazy from foldlab.auditing.rows import labelled_rows
+lazy from foldlab.auditing.setup import audit_request
 
 
 def run(
@@ -190,9 +191,6 @@ def audit(
     >>> found.model.predict([[-4, -6], [6, 4]]).tolist()
     [0, 1]
     """
-    from foldlab.auditing.choices import Choices
-    from foldlab.auditing.rows import labelled_rows
-    from foldlab.auditing.setup import audit_request
 
     options = Options.parse({"seed": seed, "jobs": jobs, "cluster": cluster})
     if not isinstance(params, Mapping | None):
@@ -207,7 +205,7 @@ def audit(
     return replace(found, model=found.problem.refit(found.winner, rows.x))
 
 
-def _carry_out(
+def _carry_out[Found: Result](
     kind: type[Found], request: Request, options: Options, blocks: str | os.PathLike[str] | None, progress: bool
 ) -> Found:
     folder = Path(blocks or tempfile.mkdtemp(prefix="foldlab-")).resolve()

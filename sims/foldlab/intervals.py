@@ -272,7 +272,7 @@ def _checked(name: str, values: ArrayLike, **least: int) -> Floats:
     """The values as an array whose first axes have at least these lengths."""
     try:
         array = np.asarray(values, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{name} must be an array of numbers, with rows of one length.") from None
     if array.ndim < len(least) or any(np.less(array.shape[: len(least)], list(least.values()))):
         wanted = " by ".join(f"{length} or more {axis.replace('_', ' ')}" for axis, length in least.items())

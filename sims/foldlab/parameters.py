@@ -3,13 +3,11 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any, Literal, Self, TypeVar, cast, get_args, get_origin
+from typing import Any, Literal, Self, cast, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from foldlab.errors import InputError, refusal, unknown
-
-Derive = TypeVar("Derive", bound=Callable[..., Any])
 
 BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 
@@ -72,7 +70,7 @@ class Parameters(BaseModel):
         return value
 
 
-def per_setting(derive: Derive) -> Derive:
+def per_setting[Derive: Callable[..., Any]](derive: Derive) -> Derive:
     """Keep a method's result for the settings used last. Callers must not change it."""
     return cast(Derive, lru_cache(maxsize=128)(derive))
 

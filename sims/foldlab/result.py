@@ -5,9 +5,10 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+lazy import pandas as pd
 
 from foldlab.engine.blocks import Block, blocks_of
 from foldlab.engine.plan import Request
@@ -20,9 +21,6 @@ from foldlab.findings import Finding
 from foldlab.parameters import Labelled, describe
 from foldlab.simulation import Simulation
 from foldlab.study import Computation, OfCandidate, Study
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 ROW_COLUMNS = ("method", "measure", "value", "mcse", "replicates")
 
@@ -68,7 +66,7 @@ class Result:
         workers: Workers,
         progress: bool,
         meanwhile: Callable[[], object] = lambda: None,
-    ) -> Generator[Self, None, None]:
+    ) -> Generator[Self]:
         """Run the requests, and give each study's result once it is complete. See `run_requests`."""
         studies = {request.study.name: request.study for request in requests}
         stores = {name: Store(blocks, study, seed) for name, study in studies.items()}
@@ -113,7 +111,7 @@ class Result:
             for measure, estimate in own.items()
         ]
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """The rows of `summary.csv`, digit for digit.
 
         Returns
@@ -130,13 +128,12 @@ class Result:
         >>> result.to_frame().query("method == 'wald' and measure == 'se'")["value"].round(3).tolist()
         [0.05, 0.025]
         """
-        import pandas as pd
 
         frame = pd.DataFrame(self.rows(), columns=self.columns)
         unset = [name for name in frame if frame[name].isna().all()]
         return frame.astype(dict.fromkeys(unset, float))  # as pandas reads an empty column
 
-    def values(self, **where: Any) -> "pd.DataFrame":
+    def values(self, **where: Any) -> pd.DataFrame:
         """One setting's values, with a row for each replicate.
 
         Parameters
@@ -164,7 +161,6 @@ class Result:
         >>> len(values), list(values.columns)
         (50, ['train', 'holdout', 'kfold', 'loo', 'naive_se', 'truth'])
         """
-        import pandas as pd
 
         setting, count = self._setting(where)
         # Blocks that are gone are computed again, but not kept: the study may have changed since.
@@ -254,6 +250,7 @@ class Result:
         return as_text(self)
 
     def _repr_html_(self) -> str:
+
         from foldlab_analysis.output.display import as_html
 
         return as_html(self)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from foldlab import Result
 from foldlab.engine.plan import Options
@@ -18,10 +18,15 @@ from foldlab.studies import STUDIES
 from foldlab_analysis.cli.arguments import parse
 from foldlab_analysis.cli.job import Job, kit_place, make_job
 from foldlab_analysis.output.folder import LOCK, publish
-
-if TYPE_CHECKING:
-    from foldlab_analysis.output.report import Report
-    from foldlab_analysis.output.tables import Table
+lazy from foldlab.replay import SCRIPT_SEED, replay
+lazy from foldlab_analysis.kit.export import kit_files
+lazy from foldlab_analysis.kit.style_file import read_style
+lazy from foldlab_analysis.output.display import as_text
+lazy from foldlab_analysis.output.manifest import provenance
+lazy from foldlab_analysis.output.report import Report
+lazy from foldlab_analysis.output.saved import load_run
+lazy from foldlab_analysis.output.style import Style
+lazy from foldlab_analysis.output.tables import Table, wrapped
 
 FIGURES = "figures"  # within the blocks' folder
 RESUME = "Finished blocks are saved; the same command goes on from there."
@@ -57,10 +62,6 @@ def run_command(arguments: Sequence[str]) -> int:
 def _carry_out(job: Job) -> None:
     results, report = _simulate_and_draw(job)
 
-    from foldlab.replay import SCRIPT_SEED, replay
-    from foldlab_analysis.output.display import as_text
-    from foldlab_analysis.output.manifest import provenance
-
     replay_seed = {"replay": job.options.seed, "all": SCRIPT_SEED}.get(job.kind)
     studies = [] if job.kind == "replay" else list(results.values())
     printed, headline = [], None
@@ -82,8 +83,7 @@ def _carry_out(job: Job) -> None:
     print(f"\n{job.folder}", flush=True)
 
 
-def _where_to_look(folder: Path, headline: "Table", tally: str) -> str:
-    from foldlab_analysis.output.tables import wrapped
+def _where_to_look(folder: Path, headline: Table, tally: str) -> str:
 
     places = {
         "Each study, with its figures and tables:": folder / "README.md",
@@ -95,11 +95,6 @@ def _where_to_look(folder: Path, headline: "Table", tally: str) -> str:
 
 
 def _export(given: dict[str, Any]) -> None:
-    from foldlab_analysis.kit.export import kit_files
-    from foldlab_analysis.kit.style_file import read_style
-    from foldlab_analysis.output.manifest import provenance
-    from foldlab_analysis.output.saved import load_run
-    from foldlab_analysis.output.style import Style
 
     style = read_style(Path(given["style"])) if "style" in given else Style()
     options, run = Options.parse({"jobs": given.get("jobs")}), load_run(Path(given["run"]))
@@ -114,12 +109,11 @@ def _publish(folder: Path, files: dict[str, bytes], origin: dict[str, Any], bloc
         print(f"foldlab: a file had been edited; that version is kept as {path}", file=sys.stderr)
 
 
-def _simulate_and_draw(job: Job) -> tuple[dict[str, Result], "Report"]:
+def _simulate_and_draw(job: Job) -> tuple[dict[str, Result], Report]:
     """While the workers compute, this process loads matplotlib and draws the studies that are finished."""
 
     @cache
-    def report() -> "Report":
-        from foldlab_analysis.output.report import Report
+    def report() -> Report:
 
         return Report(job.formats, job.command)
 

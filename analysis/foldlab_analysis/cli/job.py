@@ -15,6 +15,7 @@ from foldlab.errors import InputError, flag, refusal
 from foldlab.studies import STUDIES
 from foldlab.studies.bases.sampling import READING
 from foldlab_analysis.output.folder import BLOCKS, KIT_PAGE, check_writable
+lazy from foldlab.auditing.from_file import request_from_file
 
 RESULTS, RUNS = Path("results"), Path("runs")
 FORMATS = ("svg", "pdf", "png")
@@ -54,8 +55,6 @@ def make_job(command: str, given: dict[str, Any]) -> Job:
         recorded["config"] = path.name
         fingerprint = repr([options.seed, *((one.study.name, one.grid, one.effort) for one in requests)])
     elif command == "audit":
-        from foldlab.auditing.from_file import request_from_file
-
         kind, requests = "study", [request_from_file(given, options.seed)]
         recorded["file"], fingerprint = Path(given["file"]).name, requests[0].settings[0].key()
     elif command == "replay":

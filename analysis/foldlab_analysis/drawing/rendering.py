@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from matplotlib.figure import Figure
+lazy from joblib import Parallel, cpu_count, delayed, parallel_config
 
 from foldlab.engine.fingerprint import fingerprint
 from foldlab.engine.store import write_whole
@@ -38,7 +39,6 @@ class Rendered(NamedTuple):
 
 def render_all(orders: Sequence[Order], cache: Path, jobs: int | None) -> list[Rendered]:
     """`cache` keeps each drawing under a digest of its data and of the code that drew it."""
-    from joblib import Parallel, cpu_count, delayed, parallel_config
 
     identity = json.dumps(code_identity())
     keys = [f"{identity}{fingerprint(one.plot.draw)}{one.plot.title}{one.plot.size}{one[1:]}" for one in orders]
@@ -83,7 +83,7 @@ def _load(path: Path) -> Rendered | None:
         with zipfile.ZipFile(path) as archive:
             files = {name: archive.read(name) for name in archive.namelist()}
         return Rendered(files, *json.loads(files.pop("words")))
-    except (OSError, zipfile.BadZipFile, KeyError):
+    except OSError, zipfile.BadZipFile, KeyError:
         return None
 
 

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+lazy from filelock import FileLock
+
 from foldlab.errors import InputError, refusal
 
 FORMAT = 2
@@ -32,7 +34,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
             f"{path} is cut short, so foldlab cannot tell its own files in {folder} from yours. Move yours out, "
             f"delete the rest but keep any folder {BLOCKS}, and run the command again; or use another --out."
         ) from None
-    except (OSError, KeyError, TypeError):
+    except OSError, KeyError, TypeError:
         raise _not_ours(path) from None
     if version not in range(1, FORMAT + 1):
         raise InputError(
@@ -79,7 +81,6 @@ def publish(folder: Path, files: Mapping[str, bytes], provenance: Mapping[str, A
 
     Everything is written before anything is replaced, so a full disk leaves the folder as it was.
     """
-    from filelock import FileLock
 
     lock.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(lock):

@@ -17,7 +17,7 @@ class Quote(str):
     method: str
     measure: str
 
-    def reading(self, text: str) -> "Quote":
+    def reading(self, text: str) -> Quote:
         """The same number in other digits."""
         return _quote(text, self.setting, self.method, self.measure)
 

@@ -87,7 +87,7 @@ class Style:
             label, new = pairs[(found.lastindex or 1) - 1]
             numbers = re.fullmatch(_pattern(label, capture=True), found[0])
             first, *later = new.split(ANY_NUMBER, label.count(ANY_NUMBER))
-            return first + "".join(map(str.__add__, numbers.groups() if numbers else (), later))
+            return first + "".join(map(str.__add__, numbers.groups() if numbers else (), later, strict=True))
 
         return self._any_label.sub(replaced, text) if pairs else text
 

@@ -20,11 +20,11 @@ class Table:
     note: str = ""  # each line is a paragraph
     lead: Sequence[str] = ()  # paragraphs that stand above the table wherever it is shown
 
-    def without_lead(self) -> "Table":
+    def without_lead(self) -> Table:
         """For where the study's answer has just said that."""
         return replace(self, lead=())
 
-    def shortened(self, most_rows: int | None) -> "Table":
+    def shortened(self, most_rows: int | None) -> Table:
         if most_rows is None or len(self.rows) <= most_rows:
             return self
         note = f"These are the first {most_rows} of {len(self.rows):,} rows.\n{self.note}"

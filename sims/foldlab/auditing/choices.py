@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import Field
+lazy from sklearn.base import clone
+lazy from sklearn.model_selection import check_cv
 
 from foldlab.auditing.rows import MAX_ROWS, Rows
 from foldlab.errors import InputError, refusal
@@ -39,7 +41,6 @@ class Choices:
 
 def checked_choices(choices: Choices, rows: Rows) -> Choices:
     """With whole numbers for the counts, and a seeded copy of any splitter."""
-    from sklearn.model_selection import check_cv
 
     folds = 5 if choices.folds is None else choices.folds
     if hasattr(folds, "__iter__") and not isinstance(folds, str):
@@ -84,7 +85,6 @@ def _seeded_splitter(splitter: Any, seed: int) -> Any:
 
 def seeded_candidates(estimator: Any, grid: Any, seed: int) -> Candidates:
     """Their random choices follow the seed, unless they were fixed already."""
-    from sklearn.base import clone
 
     def seeded(model: Any) -> Any:
         settings = {name: _seeded_splitter(one, seed) for name, one in model.get_params().items() if is_splitter(one)}

@@ -100,7 +100,7 @@ class Estimates:
                 rarest = interval.rarest(self.scoring.y[units >= 0])
                 supplies += [(rarest, FEWEST_OF_A_CLASS * blocks.size, "scored rows of each class")]
         else:
-            supplies += [(units.max() + 1, FEWEST_GROUPS, "scored groups")]
+            supplies += [(int(units.max()) + 1, FEWEST_GROUPS, "scored groups")]
         for has, needed, noun in supplies:
             if has < needed:
                 return f"it takes {needed} {noun}, and the data have {has}"
@@ -161,7 +161,7 @@ class Estimates:
 
         risks, units_are_rows = [], np.array_equal(units, np.arange(units.size))
         for resamples in interval.in_parts(RESAMPLES, max(units.size, scoring.classes * self.predictions[0].shape[1])):
-            counts = selection.bootstrap_counts(rng, units.max() + 1, resamples.size)
+            counts = selection.bootstrap_counts(rng, int(units.max()) + 1, resamples.size)
             by_row = counts if units_are_rows else counts.take(units, axis=1)
             risks.append(selection.out_of_bag_risks(risks_under, by_row))
         found = np.concatenate(risks)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+lazy from sklearn.utils import _safe_indexing
 
 from foldlab.errors import InputError, unknown
 
@@ -44,7 +45,6 @@ def is_table(x: Any) -> bool:
 
 def take(values: Any, rows: Any) -> Any:
     """These rows of the features, or of anything else that may have a value for each row."""
-    from sklearn.utils import _safe_indexing
 
     return None if values is None else _safe_indexing(values, rows)
 

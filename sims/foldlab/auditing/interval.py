@@ -23,7 +23,7 @@ def for_new_rows(
     scoring: Scoring, loops: Sequence[Loop], units: Indices, widening: float, rng: np.random.Generator
 ) -> Floats | None:
     """From the variance between the independent units, times `widening`. A row that is never scored has unit -1."""
-    risk, rows, count = scoring.mean_risks(loops)[0, 0], np.count_nonzero(units >= 0), units.max() + 1
+    risk, rows, count = scoring.mean_risks(loops)[0, 0], np.count_nonzero(units >= 0), int(units.max()) + 1
     if scoring.metric.loss is misclassified and count == rows and scoring.sample_weight is None:
         return _around_rate(risk, rows / widening)
     left_out = _jackknife(scoring, loops, units, rng)
@@ -78,7 +78,7 @@ def in_parts(cases: int, cells_each: int) -> list[Indices]:
 
 def _jackknife(scoring: Scoring, loops: Sequence[Loop], units: Indices, rng: np.random.Generator) -> Floats:
     """By (loop, bundle): the risk without that bundle of units."""
-    count = min(units.max() + 1, MOST_BUNDLES)
+    count = min(int(units.max()) + 1, MOST_BUNDLES)
     bundle_of_row = (rng.permutation(units.max() + 1) % count)[units]
     risks = []
     for bundles in in_parts(count, units.size):

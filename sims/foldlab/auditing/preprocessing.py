@@ -7,6 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+lazy from sklearn.compose import ColumnTransformer
+lazy from sklearn.impute import SimpleImputer
+lazy from sklearn.pipeline import Pipeline, make_pipeline
+lazy from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+lazy from sklearn.utils import get_tags
 
 from foldlab.auditing.features import as_table, is_table, tabular
 from foldlab.errors import InputError
@@ -20,15 +25,12 @@ EXPECT_UNIT_TARGET = ("SVR", "NuSVR", "LinearSVR", "KernelRidge", "MLPRegressor"
 
 def is_pairwise(estimator: Any) -> bool:
     """Whether its features are a kernel or distances between the rows."""
-    from sklearn.utils import get_tags
 
     return bool(get_tags(estimator).input_tags.pairwise)
 
 
 def takes_raw(parts: Sequence[Any], x: Any) -> bool:
     """Whether a model, given as all its parts, prepares these features itself or would be spoilt by our encoding."""
-    from sklearn.compose import ColumnTransformer
-    from sklearn.pipeline import Pipeline
 
     if any(isinstance(part, Pipeline | ColumnTransformer) or is_pairwise(part) for part in parts):
         return True
@@ -47,7 +49,6 @@ def takes_raw(parts: Sequence[Any], x: Any) -> bool:
 
 def needs_raw_values(parts: Sequence[Any]) -> bool:
     """Whether standardising would spoil the model, as it spoils counts."""
-    from sklearn.utils import get_tags
 
     return any(
         get_tags(part).input_tags.positive_only
@@ -64,10 +65,6 @@ def needs_unit_target(parts: Sequence[Any]) -> bool:
 
 def prepare(x: Any, scale: bool) -> tuple[Any, Any]:
     """The features in the form that the preprocessing takes, and that preprocessing, unfitted."""
-    from sklearn.compose import ColumnTransformer
-    from sklearn.impute import SimpleImputer
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
     def for_numbers(values: Any) -> Any:
         steps = [SimpleImputer(strategy="median", keep_empty_features=True)] if np.isnan(values).any() else []

@@ -11,6 +11,13 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
+lazy from sklearn import config_context
+lazy from sklearn.base import is_classifier
+lazy from sklearn.dummy import DummyClassifier, DummyRegressor
+lazy from sklearn.exceptions import ConvergenceWarning
+lazy from sklearn.pipeline import Pipeline
+lazy from sklearn.preprocessing import FunctionTransformer
+lazy from sklearn.utils import _safe_indexing
 
 from foldlab.arrays import Floats, Indices
 from foldlab.auditing import features
@@ -81,8 +88,6 @@ class Problem:
 
     def fit(self, fit: int) -> tuple[Floats, int]:
         """Predictions by (row, candidate) or a scorer's scores by (fold, candidate), and the unconverged fits."""
-        from sklearn import config_context
-        from sklearn.exceptions import ConvergenceWarning
 
         training, scored = self.loops.nesting.rows(fit)
         x, new_x, y = self._features(training, training), self._features(scored, training), take(self.y, training)
@@ -106,8 +111,6 @@ class Problem:
 
     def refit(self, candidate: int, given_x: Any) -> Any:
         """On all rows, as the caller gave them, so that the model takes such rows later."""
-        from sklearn.pipeline import Pipeline
-        from sklearn.preprocessing import FunctionTransformer
 
         steps, given_x = [], given_x if self.keeps_places else features.tabular(given_x)
         if self.left_out:
@@ -120,7 +123,6 @@ class Problem:
 
     def _features(self, rows: Indices, training: Indices) -> Any:
         """A precomputed kernel has a column for each training row."""
-        from sklearn.utils import _safe_indexing
 
         x = take(self.x, rows)
         return _safe_indexing(x, training, axis=1) if self._is_pairwise else x
@@ -158,8 +160,6 @@ class Problem:
         return scores
 
     def _baseline(self, x: Any, y: Any, new_x: Any, use: Callable[[Any, Any], Floats], folds: int) -> Floats:
-        from sklearn.base import is_classifier
-        from sklearn.dummy import DummyClassifier, DummyRegressor
 
         constant = DummyClassifier() if is_classifier(self.candidates.model(0)) else DummyRegressor()
         with suppress(Exception):  # a scorer may ask for more than a constant has, and then there is no baseline

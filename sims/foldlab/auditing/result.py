@@ -2,15 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from foldlab.arrays import Indices
 from foldlab.auditing.study import Account, Audit
 from foldlab.findings import Finding
 from foldlab.result import Result
-
-if TYPE_CHECKING:
-    from foldlab.auditing.problem import Problem
+lazy from foldlab.auditing.problem import Problem
 
 NO_SCATTER = "the score is the same in all parts of the data, or rests on too few of them"
 
@@ -210,7 +208,7 @@ class AuditResult(Result):
         return list(map(nesting.split, nesting.inner[outer_fold]))
 
     @property
-    def problem(self) -> "Problem":
+    def problem(self) -> Problem:
         assert isinstance(self._finding.setting, Audit)
         return self._finding.setting.problem
 

@@ -42,7 +42,7 @@ class Splitter:
         strata, sizes, names = self._strata(rows)
         if self.groups is None:
             rarest = f" of the class {names[sizes.argmin()]!r}" if self.stratify else ""
-            _check_enough(parameter, folds, sizes.min(), f"{sizes.min()} rows{rarest}")
+            _check_enough(parameter, folds, int(sizes.min()), f"{sizes.min()} rows{rarest}")
         if self.units is None:
             order, labels = self.rng.permutation(rows.size), np.empty(rows.size, np.int32)
             labels[order] = splits.stratified_folds(strata[order], folds)

@@ -1,7 +1,7 @@
 """An audit as a study: its blocks are fits, and their values are every candidate's predictions."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import Field, PrivateAttr
@@ -9,9 +9,7 @@ from pydantic import Field, PrivateAttr
 from foldlab.arrays import Values
 from foldlab.measures import exact
 from foldlab.study import Computation, Summary
-
-if TYPE_CHECKING:
-    from foldlab.auditing.problem import Problem
+lazy from foldlab.auditing.problem import Problem
 
 MOST_BLOCKS = 200  # leave-one-out has far more fits than are worth a file each
 
@@ -38,17 +36,17 @@ class Audit(Computation):
     folds: str
     inner_folds: str
     repeats: int = Field(ge=1, le=1000)
-    _problem: "Problem" = PrivateAttr()
+    _problem: Any = PrivateAttr()  # pydantic would load a Problem, and pandas with it, at every start
     _account: Account = PrivateAttr()
 
     @classmethod
-    def of(cls, problem: "Problem", account: Account, **description: Any) -> "Audit":
+    def of(cls, problem: Problem, account: Account, **description: Any) -> Audit:
         setting = cls.parse(description)
         setting._problem, setting._account = problem, account
         return setting
 
     @property
-    def problem(self) -> "Problem":
+    def problem(self) -> Problem:
         return self._problem
 
     @property

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+lazy from sklearn.base import is_classifier, is_regressor
+lazy from sklearn.metrics import check_scoring, get_scorer, get_scorer_names
 
 from foldlab.errors import InputError, refusal, unknown
 from foldlab.validation.metrics import METRICS, Metric, metric_key
@@ -26,7 +28,6 @@ class Judge(NamedTuple):
 
 def target_for(model: Any, y: Any) -> tuple[Any, bool]:
     """The target as the model takes it, and whether that is one column of classes."""
-    from sklearn.base import is_classifier, is_regressor
 
     predicts = is_classifier(model) or is_regressor(model)
     if y is None and predicts:
@@ -80,7 +81,6 @@ def positive_class(y: Any, named: Any) -> Any:
 
 def scores_classes(name: str) -> bool:
     """Whether a metric's or a scorer's name is one for classes."""
-    from sklearn.metrics import get_scorer
 
     key = _known(name)
     return (
@@ -92,8 +92,6 @@ def scores_classes(name: str) -> bool:
 
 def find_judge(metric: Any, estimator: Any, y: Any, positive: Any) -> Judge:
     """A target that is not one column, or a model that neither classifies nor regresses, needs a scorer."""
-    from sklearn.base import is_classifier, is_regressor
-    from sklearn.metrics import check_scoring, get_scorer_names
 
     classifies, predicts = is_classifier(estimator), is_classifier(estimator) or is_regressor(estimator)
     has_one_target = predicts and np.ndim(y) == 1
@@ -136,7 +134,6 @@ def find_judge(metric: Any, estimator: Any, y: Any, positive: Any) -> Judge:
 
 
 def _known(name: str) -> str:
-    from sklearn.metrics import get_scorer_names
 
     if metric_key(name) not in METRICS and metric_key(name) not in get_scorer_names():
         raise unknown("metric", name, dict.fromkeys([*METRICS, *get_scorer_names()]))

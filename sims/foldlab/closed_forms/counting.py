@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.special import gammaln, xlog1py, xlogy
 
 from foldlab.arrays import Floats, Ints
 
@@ -62,7 +63,6 @@ def chance_above(chances: Floats) -> Floats:
 
 def binomial(count: int, share: float) -> tuple[Floats, Floats]:
     """The outcomes that have any weight, and their chances."""
-    from scipy.special import gammaln, xlog1py, xlogy
 
     reach = 12 * (count * share * (1 - share)) ** 0.5 + 40
     k = np.arange(max(0, int(count * share - reach)), min(count, int(count * share + reach)) + 1, dtype=float)

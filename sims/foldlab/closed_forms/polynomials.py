@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import spherical_jn
 
 from foldlab.arrays import Floats
 from foldlab.closed_forms import legendre
@@ -40,7 +41,6 @@ def _sine_in_legendre_basis(frequency: float, degree: int) -> tuple[Floats, floa
 
     They are spherical Bessel functions, so no quadrature can miss a fast wave.
     """
-    from scipy.special import spherical_jn
 
     omega = math.pi * frequency
     k = np.arange(max(degree, int(1.1 * omega)) + 60)  # past omega they vanish faster than geometrically

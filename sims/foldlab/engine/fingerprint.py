@@ -10,7 +10,7 @@ import sysconfig
 import uuid
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType, SimpleNamespace
+from types import CodeType, FunctionType, LazyImportType, ModuleType, SimpleNamespace
 from typing import Any
 
 from pydantic import BaseModel
@@ -33,7 +33,7 @@ def fingerprint(thing: object) -> str:
     digest = hashlib.sha256()
     try:
         _Describer(SimpleNamespace(write=digest.update)).dump(thing)
-    except (pickle.PicklingError, TypeError, ValueError, RecursionError):
+    except pickle.PicklingError, TypeError, ValueError, RecursionError:
         return uuid.uuid4().hex  # what cannot be described never matches, so nothing stale is reused
     return digest.hexdigest()
 
@@ -47,6 +47,8 @@ class _Describer(pickle.Pickler):
         self._seen: dict[int, tuple[int, object]] = {}
 
     def persistent_id(self, thing: Any) -> Any:
+        if isinstance(thing, LazyImportType):  # the same before its first use as after
+            return self.persistent_id(thing.resolve()) or [thing.resolve()]
         if isinstance(thing, set | frozenset):
             return ["set", *sorted(thing, key=repr)]
         if isinstance(thing, CodeType):

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+lazy import psutil
 
 from foldlab.arrays import Floats
 from foldlab.errors import InputError
@@ -31,7 +32,6 @@ def collect_rarely() -> None:
 
 
 def _fits(size: int) -> bool:
-    import psutil
 
     free = psutil.virtual_memory().available
     with suppress(OSError, ValueError):  # there is no container, or it has no limit

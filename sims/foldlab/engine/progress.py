@@ -4,6 +4,8 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 
+lazy from tqdm import tqdm
+
 from foldlab.engine.blocks import Block
 from foldlab.simulation import Simulation
 from foldlab.study import Computation
@@ -16,7 +18,6 @@ class Progress:
     """One round of work. Each block counts for its expected time, or if a study cannot guess that, for its size."""
 
     def __init__(self, wanted: Mapping[Computation, int], missing: Sequence[Block], cores: int, shown: bool) -> None:
-        from tqdm import tqdm
 
         guesses = {block: block.expected_seconds() for block in missing}
         self._owes_estimate = None in guesses.values()

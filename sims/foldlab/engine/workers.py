@@ -10,6 +10,10 @@ from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
+lazy import psutil
+lazy from joblib import Parallel, cpu_count, delayed, parallel_config
+lazy from threadpoolctl import ThreadpoolController
+
 from foldlab.arrays import Values
 from foldlab.engine.blocks import Block
 from foldlab.engine.memory import collect_rarely
@@ -32,7 +36,6 @@ class Workers:
     _has_processes: bool = False
 
     def cores(self) -> int:
-        from joblib import cpu_count
 
         return int(sum(self.client.nthreads().values()) if self.client else self.jobs or cpu_count())
 
@@ -42,7 +45,6 @@ class Workers:
         if not blocks:
             yield iter(())
             return
-        from joblib import Parallel, delayed, parallel_config
 
         tasks = _tasks(blocks)
         calls = (delayed(_compute_with_same_code)(task, engine_digest()) for task in tasks)
@@ -97,7 +99,6 @@ def _follow_parent(pid: int) -> None:
 
 
 def _end_with(pid: int) -> None:
-    import psutil
 
     with suppress(psutil.NoSuchProcess):
         parent = psutil.Process(pid)
@@ -117,8 +118,6 @@ def start_workers(options: Options) -> Iterator[Workers]:
 @contextmanager
 def _one_thread_each() -> Iterator[None]:
     """Hold the numeric libraries to one thread. Those that are loaded only later learn that from the environment."""
-    from joblib import cpu_count
-    from threadpoolctl import ThreadpoolController
 
     loaded, asked = ThreadpoolController(), os.environ.get("OMP_NUM_THREADS")
     os.environ["OMP_NUM_THREADS"] = "1"

@@ -9,19 +9,17 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from filelock import FileLock
 from numba import njit
 from numba.core.compiler_lock import global_compiler_lock
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 SHARED = ("__init__.py", "lanes.py", "algebra.py", "grams.py")
 SHARED_DIGEST = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in SHARED))
 
 
-def kernel(function: Function, **options: Any) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile `function` on first use, and keep the machine code wherever a folder is writable.
 
     Sums keep their order, so the digits do not depend on the processor's vector width.
@@ -34,23 +32,23 @@ def kernel(function: Function, **options: Any) -> Function:
     return cast(Function, compiled)
 
 
-def filling_kernel(function: Function) -> Function:
+def filling_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that makes no array and fills those that it is given. It compiles sooner, and its slices are free."""
     return kernel(function, _nrt=False)
 
 
-def reordering_kernel(function: Function) -> Function:
+def reordering_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that may sum in any order, as BLAS does. The last bits of its results depend on the processor."""
     return kernel(function, fastmath={"reassoc", "contract"})
 
 
-def large_helper(function: Function, **options: Any) -> Function:
+def large_helper[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """A part of a kernel, which makes no array and which Python never calls."""
     options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(Function, njit(error_model="numpy", **options)(function))
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """One whose work is so short that it is copied to wherever it is called."""
     return large_helper(function, forceinline=True)
 

@@ -71,7 +71,7 @@ class Work(NamedTuple):
     reached: Indices  # the node at which each scored row stands
 
     @staticmethod
-    def for_trees(data: Datasets, training_rows: int) -> "Work":
+    def for_trees(data: Datasets, training_rows: int) -> Work:
         _, features, n = data.x.shape
         nodes, lists = np.empty(2 * training_rows, NODE), np.empty((2, features, training_rows + 1), np.uint32)
         by_row = np.ones(n, np.int32), np.empty(n, np.uint32), np.empty(n)

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from foldlab.arrays import Array, Floats, Ints
 from foldlab.validation.fits import Fits
-
-Derived = TypeVar("Derived")
+lazy from foldlab.kernels import lanes
+lazy from foldlab.kernels.rows import take_values
+lazy from foldlab.kernels.tiles import table_of
 
 TURNED_AT_ONCE = 4000  # numbers, which then stay in the nearest cache
 
@@ -26,7 +27,7 @@ class Batch:
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @classmethod
-    def with_classes(cls, x: Floats, classes: Ints, rest: Ints | None = None) -> "Batch":
+    def with_classes(cls, x: Floats, classes: Ints, rest: Ints | None = None) -> Batch:
         return cls(x, np.broadcast_to(classes[:, None], (classes.size, x.shape[2])), classes, rest=rest)
 
     @property
@@ -37,14 +38,14 @@ class Batch:
     def replicates(self) -> int:
         return int(self.x.shape[2])
 
-    def once(self, derive: "Callable[[Batch], Derived]") -> Derived:
+    def once[Derived](self, derive: Callable[[Batch], Derived]) -> Derived:
         """Work that all fits on this batch share, such as its sums or its sorted features."""
         if derive not in self._derived:
             self._derived[derive] = derive(self)
         found: Derived = self._derived[derive]
         return found
 
-    def once_at(self, derive: "Callable[[Batch, Floats], Derived]", points: Floats) -> Derived:
+    def once_at[Derived](self, derive: Callable[[Batch, Floats], Derived], points: Floats) -> Derived:
         """The same for work on new points, such as all candidates' predictions. That on the last points is kept."""
         last = self._derived.get(derive)
         if last is None or (last[0] is not points and not np.array_equal(last[0], points)):
@@ -54,7 +55,6 @@ class Batch:
 
     def tiles(self, order: Ints | None = None) -> Floats:
         """The table of `kernels.tiles`, with these rows of each replicate by (replicate, place); by default all."""
-        from foldlab.kernels.tiles import table_of
 
         return self.once(_tiles) if order is None else table_of(self.once(rows_in_lanes), self.x.shape[1] + 2, order)
 
@@ -71,7 +71,7 @@ class Batch:
         """`y`, with one column if the replicates share it."""
         return self.y if self.classes is None else self.once(_shared_targets)
 
-    def only(self, features: slice | Array) -> "Batch":
+    def only(self, features: slice | Array) -> Batch:
         return Batch(self.x[:, features], self.y, self.classes, self.seed)
 
     def pick(self, replicate: int, prefix: str = "") -> dict[str, Array]:
@@ -79,7 +79,6 @@ class Batch:
         return {f"{prefix}x": self.x[:, :, replicate].copy(), f"{prefix}y": self.y[:, replicate].copy()}
 
     def _targets_at(self, rows: Ints) -> Array:
-        from foldlab.kernels.rows import take_values
 
         return take_values(self.once(_targets_by_replicate), np.ascontiguousarray(rows))
 
@@ -110,7 +109,6 @@ def y_by_replicate(batch: Batch) -> Floats:
 
 def rows_in_lanes(batch: Batch) -> Floats:
     """By (replicate, row, tile, lane): a one, the features, the target, and then zeros."""
-    from foldlab.kernels import lanes
 
     rows = lanes.empty(batch.replicates, batch.n, lanes.tiles_for(batch.x.shape[1] + 2))
     rows[:, :, -1] = 0
@@ -124,7 +122,6 @@ def rows_in_lanes(batch: Batch) -> Floats:
 
 
 def _tiles(batch: Batch) -> Floats:
-    from foldlab.kernels.tiles import table_of
 
     return table_of(batch.once(rows_in_lanes), batch.x.shape[1] + 2)
 

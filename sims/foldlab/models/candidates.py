@@ -5,6 +5,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+lazy from sklearn.base import clone
+lazy from sklearn.compose import TransformedTargetRegressor
+lazy from sklearn.model_selection import ParameterGrid
+lazy from sklearn.pipeline import Pipeline
+lazy from sklearn.preprocessing import StandardScaler
 
 from foldlab.errors import InputError, RunError, unknown
 
@@ -15,7 +20,6 @@ class Candidates:
     """The grid's candidates, in scikit-learn's order. Steps of a pipeline that no candidate changes are shared."""
 
     def __init__(self, estimator: Any, grid: Any, preprocessing: Any = None) -> None:
-        from sklearn.model_selection import ParameterGrid
 
         try:
             expanded = ParameterGrid(grid or {})
@@ -74,7 +78,6 @@ class Candidates:
 
         With `share`, the steps of a pipeline before the first tuned one are fitted once, and `use` gets the rest.
         """
-        from sklearn.base import clone
 
         shared = self._shared_steps() if share and not params else 0
         with self.blaming(None, x):
@@ -92,7 +95,6 @@ class Candidates:
 
     def fitted_steps(self, candidate: int, x: Any, y: Any, **params: Any) -> list[tuple[str, Any]]:
         """One candidate and its preprocessing, as the steps of a pipeline."""
-        from sklearn.base import clone
 
         steps = [] if self.preprocessing is None else [("prepare", clone(self.preprocessing))]
         with self.blaming(candidate, x):
@@ -102,15 +104,11 @@ class Candidates:
 
     def _fit(self, model: Any, x: Any, y: Any, params: Mapping[str, Any]) -> Any:
         if self.scales_target:
-            from sklearn.compose import TransformedTargetRegressor
-            from sklearn.preprocessing import StandardScaler
-
             model = TransformedTargetRegressor(model, transformer=StandardScaler(), check_inverse=False)
         model.fit(_guarded(x), *([] if y is None else [y.copy()]), **params)
         return model
 
     def _shared_steps(self) -> int:
-        from sklearn.pipeline import Pipeline
 
         if type(self.estimator) is not Pipeline:  # a subclass may have steps that change the rows
             return 0
@@ -157,6 +155,5 @@ def _guarded(table: Any) -> Any:
 
 
 def _with(estimator: Any, parameters: Mapping[str, Any]) -> Any:
-    from sklearn.base import clone
 
     return clone(estimator).set_params(**clone(dict(parameters), safe=False))

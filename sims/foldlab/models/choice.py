@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
+lazy from sklearn.base import clone, is_classifier
+
 from foldlab.errors import InputError, refusal, unknown
 from foldlab.models.candidates import MAX_CANDIDATES
 from foldlab.models.learners.base import Candidate, Learner
@@ -14,6 +16,7 @@ from foldlab.models.learners.refitting import Refitting
 from foldlab.models.registry import MODELS, Model
 from foldlab.models.rules import Task
 from foldlab.parameters import Labelled
+lazy from foldlab.engine.fingerprint import fingerprint
 
 Grid = Mapping[str, Sequence[Any]]
 
@@ -30,7 +33,7 @@ class ModelChoice:
     given: Any = None  # the user's estimator
 
     @classmethod
-    def of(cls, model: str) -> "ModelChoice":
+    def of(cls, model: str) -> ModelChoice:
         """From NAME:PARAMETER=VALUE:…, or from the label of an estimator."""
         if isinstance(model, Labelled):
             return cls.of(model.thing) if isinstance(model.thing, str) else cls(Model(), given=model.thing)
@@ -49,7 +52,6 @@ class ModelChoice:
         """Whether it can classify, or else predict numbers."""
         if self.given is None:
             return bool(self.entry.classifier if classify else self.entry.regressor)
-        from sklearn.base import is_classifier
 
         return bool(is_classifier(self.given) == classify)
 
@@ -111,7 +113,6 @@ def able_models(classify: bool) -> str:
 
 def labelled_models(given: Any) -> list[Any]:
     """What `model=` takes in Python, as a list of names and labelled estimators."""
-    from foldlab.engine.fingerprint import fingerprint
 
     if isinstance(given, Mapping):
         pairs = [(str(label), model) for label, model in given.items()]
@@ -123,8 +124,6 @@ def labelled_models(given: Any) -> list[Any]:
         if isinstance(model, str):
             models.append(Labelled(label, model, model) if isinstance(given, Mapping) else model)
         elif hasattr(model, "get_params") and hasattr(model, "fit") and not isinstance(model, type):
-            from sklearn.base import clone
-
             unfitted = clone(model)
             models.append(Labelled(label, unfitted, fingerprint(unfitted)))
         else:
@@ -146,7 +145,6 @@ def parse_grid(entries: str | Sequence[str]) -> dict[str, list[Any]]:
 
 def labelled_grid(given: Any) -> str:
     """A grid as one word for tables. It keeps its values with it, if the word does not spell them."""
-    from foldlab.engine.fingerprint import fingerprint
 
     if isinstance(given, Labelled):
         return given

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foldlab.arrays import Array, Floats, Indices
+lazy from foldlab.kernels.leaves import leaf_boxes, leaf_values
 
 
 class Task(NamedTuple):
@@ -68,13 +69,11 @@ class Trees:
     value: Floats
 
     def predict(self, x: Floats) -> Array:
-        from foldlab.kernels.leaves import leaf_values
 
         points = np.ascontiguousarray(np.moveaxis(x, 2, 0))
         return self.task.decide(leaf_values(self.feature, self.threshold, self.children, self.value, points))
 
     def boxes(self) -> Boxes:
-        from foldlab.kernels.leaves import leaf_boxes
 
         most_leaves = int((self.feature >= 0).sum(axis=1).max()) + 1
         nodes = self.feature, self.threshold, self.children, self.value

@@ -14,7 +14,7 @@ class Truth(NamedTuple):
     # For a measured risk, terms by (term, replicate) whose squares sum to its variance. They subtract like the risks.
     noise: Floats | None = None
 
-    def minus(self, other: "Truth") -> "Truth":
+    def minus(self, other: Truth) -> Truth:
         """The difference between two truths that are both exact, or both measured on the same points."""
         noise = None if self.noise is None or other.noise is None else self.noise - other.noise
         return Truth(self.risk - other.risk, noise)
@@ -37,7 +37,7 @@ def measure(predictions: Array, fresh: Batch, metric: Metric, classes: int) -> T
         return Truth(metric.risk(y, predictions, None, classes), np.nan_to_num(first - second)[None] / 2)
     losses = metric.loss(y, predictions).astype(float)
     risk = losses.mean(axis=0)
-    for stratum, size in enumerate(np.bincount(strata)):  # classes of fixed sizes add no noise of their own
+    for stratum, size in enumerate(np.bincount(strata).tolist()):  # classes of fixed sizes add no noise of their own
         rows = slice(None) if size == fresh.n else strata == stratum
         losses[rows] -= risk if size == fresh.n else losses[rows].mean(axis=0)
         losses[rows] *= np.sqrt(size / max(size - 1, 1)) / fresh.n

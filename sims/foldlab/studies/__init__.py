@@ -1,7 +1,4 @@
-"""The built-in studies, in the order of the reference run.
-
-They import their kernels where they first need them, so that help and errors come at once.
-"""
+"""The built-in studies, in the order of the reference run."""
 
 from foldlab.errors import unknown
 from foldlab.studies.adaptive_reuse import AdaptiveReuse

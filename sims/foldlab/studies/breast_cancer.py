@@ -11,6 +11,14 @@ from typing import Any, ClassVar, Literal, get_args
 
 import numpy as np
 from pydantic import Field
+lazy from sklearn import config_context
+lazy from sklearn.datasets import load_breast_cancer
+lazy from sklearn.ensemble import RandomForestClassifier
+lazy from sklearn.linear_model import LogisticRegression
+lazy from sklearn.model_selection import StratifiedKFold
+lazy from sklearn.naive_bayes import GaussianNB
+lazy from sklearn.preprocessing import StandardScaler
+lazy from sklearn.svm import SVC
 
 from foldlab import measures
 from foldlab.arrays import Floats, Values
@@ -23,6 +31,7 @@ from foldlab.validation.fits import each_fold
 from foldlab.validation.nesting import Nesting, nested_cross_validation
 from foldlab.validation.selection import first_best
 from foldlab.validation.standard_errors import proportion_se
+lazy from foldlab.models.exact_svc import ExactSVC
 
 Part = Literal[
     "models",
@@ -60,7 +69,6 @@ class BreastCancer(Computation):
 
     def compute(self, seed: int, number: int, size: int) -> Values:
         """One outer fold of one run."""
-        from sklearn.model_selection import StratifiedKFold
 
         (x, y), (run, fold) = load_data(), divmod(number, self._folds())
         rng = generator(self.name, seed, run)
@@ -94,17 +102,10 @@ class BreastCancer(Computation):
         return NESTED_FOLDS if self.part.endswith("nested") else FOLDS
 
     def _candidates(self, estimator: Any, grid: Any = None) -> Candidates:
-        from sklearn.preprocessing import StandardScaler
 
         return Candidates(estimator, grid, StandardScaler() if self.part.startswith("scaled") else None)
 
     def _models(self, forest_seed: int) -> dict[str, Candidates]:
-        from sklearn.ensemble import RandomForestClassifier
-        from sklearn.linear_model import LogisticRegression
-        from sklearn.naive_bayes import GaussianNB
-        from sklearn.svm import SVC
-
-        from foldlab.models.exact_svc import ExactSVC
 
         if self.part == "forest":
             models = {"forest": RandomForestClassifier(random_state=forest_seed)}
@@ -119,9 +120,6 @@ class BreastCancer(Computation):
         return {name: self._candidates(model) for name, model in models.items()}
 
     def _nested_fold(self, rng: np.random.Generator, fold: int) -> Values:
-        from sklearn.svm import SVC
-
-        from foldlab.models.exact_svc import ExactSVC
 
         classifier = ExactSVC if self.part == "nested" else SVC
         outer, inner = nested_folds(rng, fold)
@@ -153,14 +151,12 @@ def nested_folds(rng: np.random.Generator, fold: int) -> tuple[Any, Any]:
 
 @cache
 def load_data() -> tuple[Any, Any]:
-    from sklearn.datasets import load_breast_cancer
 
     x, y = load_breast_cancer(return_X_y=True)
     return x, y
 
 
 def _accuracies(candidates: Candidates, training: Any, scored: Any) -> Floats:
-    from sklearn import config_context
 
     x, y = load_data()
     with config_context(assume_finite=True, skip_parameter_validation=True):

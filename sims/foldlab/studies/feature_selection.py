@@ -27,6 +27,7 @@ from foldlab.validation import splits
 from foldlab.validation.fits import each_fold
 from foldlab.validation.metrics import METRICS
 from foldlab.validation.screening import Kept, Screening
+lazy from foldlab.kernels.lanes import WIDTH, tiles_for
 
 METHODS = ("outside", "inside", "consensus")
 TEST_SIZE = 500
@@ -78,7 +79,6 @@ class FeatureSelection(TakesModel):
 
     def draw(self, rng: np.random.Generator) -> Data:
         """The features come in tiles, by (replicate, tile, row, lane). The batch gets some once they are chosen."""
-        from foldlab.kernels.lanes import WIDTH, tiles_for
 
         experiment, y, count = self.experiment(), self._classes(self.n), self.batch_size()
         tiles, real = standard_normals(rng, count, tiles_for(self.d), self.n, WIDTH), np.arange(self.real)
@@ -108,7 +108,7 @@ class FeatureSelection(TakesModel):
         for name, selections in zip(Kept._fields, zip(*everywhere, strict=True), strict=True):
             real = np.array([np.count_nonzero(features < self.real) for features in selections])
             values[f"{name}_truth"], variance = self._truths(data, selections, real)
-            values[f"{name}_true_features"] = real
+            values[f"{name}_true_features"] = real.astype(float)
             values[f"{name}_false_features"] = np.array(list(map(len, selections))) - real
             if self.experiment().fresh_size:
                 values[f"{name}_variance"] = variance

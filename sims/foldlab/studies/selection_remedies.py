@@ -19,6 +19,7 @@ from foldlab.study import Grid, Summary
 from foldlab.validation import selection
 from foldlab.validation.fits import each_pair_of_folds
 from foldlab.validation.nesting import Nesting, flat_and_nested
+lazy from foldlab.kernels.rows import count_rows
 
 REPORTS = ("flat", "nested", "bootstrap", "tibshirani")
 CHOICES = ("best", "one-se", "early-stop", "ensemble", "averaged")
@@ -45,7 +46,6 @@ class SelectionRemedies(TuningStudy, ShiftFirst):
     d: int = Field(10, ge=1, le=2000, description="features")
 
     def draw(self, rng: np.random.Generator) -> Data:
-        from foldlab.kernels.rows import count_rows
 
         experiment, count = self.experiment(), self.batch_size()
         batch = experiment.draw(rng, count)

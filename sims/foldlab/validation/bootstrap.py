@@ -7,6 +7,7 @@ import numpy as np
 from foldlab.arrays import Array, Floats, Ints
 from foldlab.validation.fits import Fits
 from foldlab.validation.metrics import Metric, absolute_error, squared_error
+lazy from foldlab.kernels.rows import add_losses
 
 IN_BAG, OUT_OF_BAG = 0.632, 0.368  # about the shares of the rows that a resample has and lacks
 
@@ -32,7 +33,6 @@ def resample_fit(rows: Ints) -> Fits:
 
 def plain_and_out_of_bag(losses: Iterable[Array], resamples: Sequence[Ints] | Ints) -> tuple[Floats, Floats]:
     """The mean loss of the resamples' models on all rows; and on each row under the models that lack it."""
-    from foldlab.kernels.rows import add_losses
 
     replicates, n = resamples[0].shape
     total, out_of_bag, times_out = sums = np.zeros((3, n, replicates))

@@ -9,6 +9,7 @@ import numpy as np
 
 from foldlab.arrays import Floats, Indices, Ints
 from foldlab.validation.splits import TRAINING_ONLY, UNUSED, dealt_folds
+lazy from foldlab.kernels.rows import count_rows, invert, look_up, run_means
 
 
 class Layout(NamedTuple):
@@ -53,7 +54,7 @@ class Fits:
     def fold_starts(self) -> Indices:
         return self.starts if self.inner_starts is None else self.inner_starts
 
-    def folds_to_subtract(self, most_kept: int) -> "Folds":
+    def folds_to_subtract(self, most_kept: int) -> Folds:
         """For a kernel that subtracts folds from the pool's sums, and can keep the sums of so many folds."""
         if not self.held_out:
             return Folds(np.zeros(1, np.intp), np.zeros(0, np.intp), 1)
@@ -77,25 +78,24 @@ class Fits:
 
     def means(self, values: Floats) -> Floats:
         """From values by (..., member, replicate) to their means by (..., fold, replicate)."""
-        from foldlab.kernels.rows import run_means
 
         return run_means(values, self.fold_starts)
 
-    def only(self, fit: int) -> "Fits":
+    def only(self, fit: int) -> Fits:
         members = self.members[self.starts[fit] : self.starts[fit + 1]]
         return replace(self, members=members, starts=np.array([0, members.size]), inner_starts=None, fold_numbers=None)
 
-    def reordered(self, order: Ints) -> "Fits":
+    def reordered(self, order: Ints) -> Fits:
         return replace(self, order=order)
 
-    def in_each_order(self, orders: Ints) -> "Fits":
+    def in_each_order(self, orders: Ints) -> Fits:
         """The same fits once for each of these orders, by (order, replicate, place), as one set."""
         count, replicates, _ = orders.shape
         rows = np.moveaxis(orders[:, :, self.members], 0, 1).reshape(replicates, -1)
         starts = np.cumsum([0, *np.tile(np.diff(self.starts), count)])
         return Fits(np.arange(starts[-1]), starts, rows, disjoint=False)
 
-    def within(self, rows: Ints) -> "Fits":
+    def within(self, rows: Ints) -> Fits:
         """The same fits on a part of the data: their row i becomes `rows[replicate, i]`."""
         order = rows if self.order is None else _look_up(rows, self.order)
         return replace(self, order=order, pool=rows if self.pool is None else _look_up(rows, self.pool))
@@ -119,7 +119,6 @@ class Fits:
         return members if self.order is None else _look_up(self.order, members)
 
     def layout(self, n: int, replicates: int) -> Layout:
-        from foldlab.kernels.rows import count_rows
 
         counts = np.ones((1, n), np.int32) if self.pool is None else count_rows(np.ascontiguousarray(self.pool), n)
         return Layout(
@@ -146,7 +145,7 @@ class ListedFit(Fits):
     """One fit of one dataset, which takes its training rows in the order in which they are listed."""
 
     @classmethod
-    def of(cls, training: Indices, scored: Indices) -> "ListedFit":
+    def of(cls, training: Indices, scored: Indices) -> ListedFit:
         return cls(scored, np.array([0, scored.size]), pool=training.astype(np.int32)[None], held_out=False)
 
     def rows(self, fit: int, n: int, replicate: int = 0) -> tuple[Indices, Indices]:
@@ -164,7 +163,6 @@ def each_fold(labels: Ints) -> Fits:
 
 def dealt_at(strata: Ints, folds: int, places: Ints) -> Fits:
     """One fit for each fold, when rows are dealt to folds from these shuffled places, by (replicate, row)."""
-    from foldlab.kernels.rows import invert
 
     return each_fold(dealt_folds(strata, folds)).reordered(invert(places))
 
@@ -224,6 +222,5 @@ def _for_each(rows: Ints, replicates: int) -> Ints:
 def _look_up(rows: Ints, places: Ints) -> Ints:
     if len(rows) == len(places) == 1:  # an audit, which need not wait for Numba
         return rows[:, places[0]]
-    from foldlab.kernels.rows import look_up
 
     return look_up(np.ascontiguousarray(rows), np.ascontiguousarray(places))

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from foldlab.arrays import Array, Floats
 from foldlab.errors import unknown
@@ -147,7 +148,6 @@ def _class_shares(labels: Array, weights: Weights, classes: int, among: Array | 
     """By (..., class, case): the share of all rows that have that label and are `among` those counted."""
     if classes <= FEW_CLASSES or np.broadcast(labels, among).shape[-1] > 1:
         return np.stack([weighted_mean(among & (labels == label), weights) for label in range(classes)], axis=-2)
-    from scipy.sparse import csr_array
 
     labels, counted = np.broadcast_arrays(labels, among)
     weights = np.ones((labels.shape[-2], 1)) if weights is None else np.ascontiguousarray(weights)

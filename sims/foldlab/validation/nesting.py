@@ -3,16 +3,13 @@
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from foldlab.arrays import Floats, Indices, Ints
 from foldlab.validation.fits import Fits, each_pair_of_folds
 from foldlab.validation.selection import chosen, first_best
-
-Choice = TypeVar("Choice")
-Score = TypeVar("Score")
 
 
 @dataclass
@@ -86,7 +83,7 @@ class Nesting:
         return range(*self._first_folds[-2:])
 
 
-def nested_cross_validation(
+def nested_cross_validation[Choice, Score](
     nesting: Nesting, choose: Callable[[list[int]], Choice], score: Callable[[int, Choice], Score]
 ) -> tuple[list[Choice], list[Score]]:
     """Each outer fold's choice, made without that fold, and the choice's score on it.

@@ -8,6 +8,7 @@ import numpy as np
 from foldlab.arrays import Floats, Indices, Ints
 from foldlab.validation import splits
 from foldlab.validation.fits import each_fold
+lazy from foldlab.kernels.screening import strengths_without, strongest_in_all
 
 
 class Kept(NamedTuple):
@@ -31,7 +32,6 @@ class Screening:
 
     def of(self, x: Floats) -> Kept:
         """For one dataset, by (tile of features, row, lane)."""
-        from foldlab.kernels.screening import strengths_without, strongest_in_all
 
         strengths = strengths_without(x, self._features, self._y, self._folds, self._left_out, *self._sizes)
         return Kept(*(strongest_in_all(some, self._features, self._keep) for some in (strengths[:1], strengths[1:])))

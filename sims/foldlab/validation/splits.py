@@ -12,6 +12,7 @@ import numpy as np
 
 from foldlab.arrays import Ints
 from foldlab.errors import refusal
+lazy from foldlab.kernels.draws import samples
 
 TRAINING_ONLY = -1
 UNUSED = -2
@@ -62,14 +63,12 @@ def stratified_holdout(y: Ints, share: float) -> Ints:
 
 def shuffled_folds(rng: np.random.Generator, rows: int, folds: int, count: int) -> Ints:
     """`count` independent random partitions, by (partition, row)."""
-    from foldlab.kernels.draws import samples
 
     return samples(rng, np.arange(rows, dtype=np.int32) % folds, rows, count)
 
 
 def stratified_samples(rng: np.random.Generator, y: Ints, sizes: Sequence[int], *shape: int) -> Ints:
     """Row numbers by (*shape, place): so many of each class in turn, in random order."""
-    from foldlab.kernels.draws import samples
 
     pairs = zip(_classes(y), sizes, strict=True)
     drawn = [samples(rng, members, size, math.prod(shape)) for members, size in pairs]
@@ -78,7 +77,6 @@ def stratified_samples(rng: np.random.Generator, y: Ints, sizes: Sequence[int], 
 
 def stratified_orders(rng: np.random.Generator, y: Ints, *shape: int) -> Ints:
     """All row numbers by (*shape, place), shuffled within their classes: each place keeps its class."""
-    from foldlab.kernels.draws import samples
 
     if not y.any():
         return samples(rng, np.arange(y.size, dtype=np.int32), y.size, math.prod(shape)).reshape(*shape, y.size)

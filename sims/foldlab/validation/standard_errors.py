@@ -4,6 +4,7 @@ from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.special import stdtrit
 
 from foldlab.arrays import Floats
 
@@ -22,7 +23,6 @@ def normal_quantile(level: float) -> float:
 
 def student_quantile(level: float, degrees_of_freedom: int) -> float:
     """The same where the standard error is itself estimated."""
-    from scipy.special import stdtrit
 
     return float(-stdtrit(degrees_of_freedom, (1 - level) / 2))
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
+lazy from bs4.dammit import UnicodeDammit
 
 from foldlab.auditing.reading.cells import MISSING, decimal_marks
 from foldlab.auditing.reading.layout import Layout, find_column, find_layout, is_name
@@ -63,7 +64,6 @@ def read_table(
 
 
 def _text(path: Path) -> str:
-    from bs4.dammit import UnicodeDammit
 
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
         content = file.read(MAX_BYTES + 1) if path.stat().st_size <= MAX_BYTES else None
@@ -81,7 +81,7 @@ def _sheet(path: Path, target: str) -> tuple[str, list[str]]:
         raise refusal("file", path, f"the limit for a workbook is {MAX_WORKBOOK_BYTES:,} bytes; save it as CSV")
     try:
         sheets = pd.read_excel(path, None, engine="openpyxl", header=None, dtype=object, keep_default_na=False)
-    except (KeyError, ValueError, SyntaxError):
+    except KeyError, ValueError, SyntaxError:
         raise refusal("file", path, "it is not a workbook that can be read; save it as CSV") from None
 
     def names_target(name: str) -> bool:

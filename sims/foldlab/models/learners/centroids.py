@@ -12,6 +12,11 @@ from foldlab.models.learners.kernel import MAX_COLUMNS, LinearKernel, is_number
 from foldlab.models.learners.least_squares import regress, regression_nanoseconds
 from foldlab.models.rules import Linear, Rule
 from foldlab.validation.fits import Fits
+lazy from foldlab.kernels import lanes
+lazy from foldlab.kernels.centroid import class_sums, margins_of, reordered_predictions
+lazy from foldlab.kernels.class_moments import moments_without
+lazy from foldlab.kernels.discriminant import wide_directions
+lazy from foldlab.kernels.tiles import counts_in
 
 LEAST_VARIANCE = 1e-8  # scikit-learn drops the directions in which the scaled features vary less
 
@@ -35,7 +40,6 @@ class Centroid(LinearKernel):
     least_batch = 1
 
     def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
-        from foldlab.kernels.centroid import margins_of, reordered_predictions
 
         if self._needs_moments(batch):
             yield from super().predict(batch, plan)
@@ -157,9 +161,6 @@ class Discriminant(LinearKernel):
 
 
 def training_moments(batch: Batch, placed: Floats, fits: Fits) -> Moments:
-    from foldlab.kernels import lanes
-    from foldlab.kernels.class_moments import moments_without
-    from foldlab.kernels.tiles import counts_in
 
     counts = counts_in(fits.pool, batch.n, batch.replicates)
     found = moments_without(batch.tiles(), counts, placed, fits.members, fits.left_out_starts)
@@ -185,7 +186,6 @@ def _by_regression(batch: Batch, placed: Floats, fits: Fits, moments: Moments, p
 
 
 def _by_pseudo_inverse(batch: Batch, fits: Fits, moments: Moments) -> Floats:
-    from foldlab.kernels.discriminant import wide_directions
 
     means = np.ascontiguousarray(moments.means.transpose(3, 1, 0, 2))
     variances = np.ascontiguousarray(moments.variances.transpose(2, 0, 1))
@@ -225,7 +225,6 @@ def _unbiasing(moments: Moments) -> Floats:
 
 
 def _class_sums(batch: Batch) -> tuple[Floats, Indices]:
-    from foldlab.kernels.centroid import class_sums
 
     assert batch.classes is not None
     return class_sums(batch.once(x_in_lanes), batch.classes), np.bincount(batch.classes, minlength=2)

@@ -10,6 +10,8 @@ from foldlab.models.learners.base import Work
 from foldlab.models.learners.kernel import MAX_COLUMNS, LinearKernel, is_count, is_number
 from foldlab.models.learners.least_squares import products_of, regression_nanoseconds
 from foldlab.validation.fits import Fits
+lazy from foldlab.kernels import lanes
+lazy from foldlab.kernels.elastic_net import descend
 
 
 class ElasticNet(LinearKernel):
@@ -24,8 +26,6 @@ class ElasticNet(LinearKernel):
         return not self.task.classes and self.columns() <= MAX_COLUMNS + 1
 
     def coefficients(self, batch: Batch, placed: Floats, fits: Fits) -> Floats:
-        from foldlab.kernels import lanes
-        from foldlab.kernels.elastic_net import descend
 
         alpha, l1_ratio = self.by_replicate("alpha", batch), self.by_replicate("l1_ratio", batch)
         penalties = lanes.split(np.stack([alpha * l1_ratio, alpha * (1 - l1_ratio)], axis=1))

@@ -13,6 +13,7 @@ from foldlab.models.learners.base import Candidate, Learner
 from foldlab.models.learners.refitting import Refitting, coefficients_of
 from foldlab.models.rules import Linear, Rule
 from foldlab.validation.fits import Fits, training_fit
+lazy from foldlab.kernels.tiles import evaluate
 
 MAX_COLUMNS = 500  # of a system that a kernel solves; beyond that LAPACK is as fast
 
@@ -85,7 +86,6 @@ class LinearKernel(Kernel):
         """By (candidate, fit, column, replicate), intercept first. `placed` is the tiles in the fits' order."""
 
     def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
-        from foldlab.kernels.tiles import evaluate
 
         narrow = self.narrowed(batch)
         for fits, (placed, coefficients) in zip(plan, self.fit_plan(narrow, plan), strict=True):

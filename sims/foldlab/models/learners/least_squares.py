@@ -9,6 +9,10 @@ from foldlab.models.batch import Batch, x_by_replicate, y_by_replicate
 from foldlab.models.learners.base import Work
 from foldlab.models.learners.kernel import MAX_COLUMNS, LinearKernel, is_number
 from foldlab.validation.fits import Fits
+lazy from foldlab.kernels import lanes
+lazy from foldlab.kernels.grams import gram
+lazy from foldlab.kernels.least_squares import by_correction, by_subtraction
+lazy from foldlab.kernels.tiles import counts_in
 
 
 class Ridge(LinearKernel):
@@ -73,8 +77,6 @@ def regress(batch: Batch, placed: Floats, fits: Fits, penalties: Floats) -> Floa
 
     Fits or replicates that share their penalty have an axis of length one.
     """
-    from foldlab.kernels import lanes
-    from foldlab.kernels.least_squares import by_correction, by_subtraction
 
     by_fit = lanes.split(penalties + np.zeros(batch.replicates))
     corrects = penalties.shape[1] == 1 < len(fits) and _correction_is_cheaper(fits.most_left_out, placed.shape[2])
@@ -126,7 +128,5 @@ def _interpolate(batch: Batch, fits: Fits) -> Floats:
 
 
 def _gram(batch: Batch, pool: Ints | None = None) -> Floats:
-    from foldlab.kernels.grams import gram
-    from foldlab.kernels.tiles import counts_in
 
     return gram(batch.tiles(), counts_in(pool, batch.n, batch.replicates))

@@ -11,6 +11,11 @@ from foldlab.models.batch import Batch, rows_in_lanes, x_by_replicate, y_by_repl
 from foldlab.models.learners.base import Work
 from foldlab.models.learners.kernel import MAX_COLUMNS, LinearKernel, is_number
 from foldlab.validation.fits import Fits
+lazy from foldlab.kernels import lanes
+lazy from foldlab.kernels.lanes import by_replicate
+lazy from foldlab.kernels.logistic import refit
+lazy from foldlab.kernels.newton import newton
+lazy from foldlab.kernels.tiles import counts_in, table_of
 
 FITS_AT_ONCE = 64  # small sets of fits are joined until there are so many
 
@@ -57,9 +62,6 @@ class Logistic(LinearKernel):
 
     def _all_rows(self, batch: Batch) -> tuple[Floats, Floats]:
         """Coefficients by (replicate, candidate, column), and the inverse Hessians there."""
-        from foldlab.kernels.lanes import by_replicate
-        from foldlab.kernels.newton import newton
-        from foldlab.kernels.tiles import counts_in
 
         table, counts = batch.tiles(), counts_in(None, batch.n, batch.replicates)
         columns = table.shape[2] - 1
@@ -72,7 +74,6 @@ class Logistic(LinearKernel):
         return wholes, inverses
 
     def _refit(self, batch: Batch, plan: list[Fits]) -> Iterator[tuple[Floats, Floats]]:
-        from foldlab.kernels.logistic import refit
 
         x, y = batch.once(_design), batch.once(y_by_replicate)
         found, first = refit(x, y, plan, self._penalties(), *batch.once(self._all_rows)), 0
@@ -86,9 +87,6 @@ class Logistic(LinearKernel):
 
     def _by_newton(self, batch: Batch, fits: Fits, candidate: int, cases: Indices) -> Floats:
         """Coefficients by (case, column), where a case is a fit and a replicate."""
-        from foldlab.kernels import lanes
-        from foldlab.kernels.newton import newton
-        from foldlab.kernels.tiles import table_of
 
         replicates, wholes = cases[:, 1], batch.once(self._all_rows)[0][:, candidate]
         counts = np.array([np.bincount(fits.rows(fit, batch.n, r)[0], minlength=batch.n) for fit, r in cases])

@@ -1,7 +1,7 @@
 """k nearest neighbours, for classes and for numbers."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,9 +13,11 @@ from foldlab.models.rules import Opaque, Rule
 from foldlab.validation.fits import Fits, training_fit
 from foldlab.validation.selection import chosen
 from foldlab.validation.splits import TRAINING_ONLY, UNUSED
-
-if TYPE_CHECKING:
-    from foldlab.kernels.neighbours import Keys
+lazy from foldlab.kernels.knn import neighbour_values
+lazy from foldlab.kernels.nearest import nearest_targets
+lazy from foldlab.kernels.neighbours import Keys, scan_distances, scan_neighbours
+lazy from foldlab.kernels.rows import take_values
+lazy from foldlab.kernels.votes import WORD, Election, label_rows, unpack_votes
 
 
 class Neighbours(Kernel):
@@ -26,8 +28,6 @@ class Neighbours(Kernel):
         return True
 
     def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
-        from foldlab.kernels.rows import take_values
-        from foldlab.kernels.votes import label_rows, unpack_votes
 
         x, ks = batch.once(x_by_replicate), np.array(self.values_of("n_neighbors"), np.intp)
         if not self._counts_votes(ks) or not all(fits.disjoint and fits.held_out for fits in plan):
@@ -38,12 +38,11 @@ class Neighbours(Kernel):
         for split, fits in enumerate(plan):
             pool = all_rows if fits.pool is None else np.ascontiguousarray(fits.pool)
             label_rows(labels[split], scored[split], fits.starts, pool)
-        words = self._vote(batch, x, labels, labels, max(map(len, plan)), ks.max())
+        words = self._vote(batch, x, labels, labels, max(map(len, plan)), int(ks.max()))
         for split_words, rows in zip(words, scored, strict=True):
             yield unpack_votes(np.array([take_values(word, rows) for word in split_words]), ks // 2)
 
     def fit(self, batch: Batch, choices: Indices) -> Rule:
-        from foldlab.kernels.votes import WORD
 
         ks = np.array(self.values_of("n_neighbors"), np.intp)[choices]
 
@@ -55,7 +54,7 @@ class Neighbours(Kernel):
                 return chosen(next(self._scan(batch, queries, [every_query], distinct)), places)
             voters = np.full((1, batch.replicates, batch.n), TRAINING_ONLY, np.int32)
             one_fold = np.zeros((1, batch.replicates, len(x)), np.int32)
-            (words,) = self._vote(batch, queries, voters, one_fold, 1, ks.max())
+            (words,) = self._vote(batch, queries, voters, one_fold, 1, int(ks.max()))
             word, bit = np.divmod(ks // 2, WORD)
             return np.asarray(words[word, np.arange(batch.replicates), : len(x)].T >> bit.astype(np.int32) & 1)
 
@@ -70,7 +69,7 @@ class Neighbours(Kernel):
         return len(self.candidates) * work.scored
 
     def _counts_votes(self, ks: Indices) -> bool:
-        return self.task.classes == 2 and not self.task.ranks and bool((ks % 2).all()) and ks.max() > 1
+        return self.task.classes == 2 and not self.task.ranks and bool((ks % 2).all() and ks.max() > 1)
 
     def _likely_reach(self, k: int) -> int:
         """A number of neighbours that hardly ever holds fewer than k training rows."""
@@ -78,8 +77,6 @@ class Neighbours(Kernel):
 
     def _vote(self, batch: Batch, queries: Floats, labels: Ints, fold_of_query: Ints, folds: int, k: int) -> Ints:
         """The words of an `Election`."""
-        from foldlab.kernels.neighbours import scan_neighbours
-        from foldlab.kernels.votes import Election
 
         election = Election(np.array(batch.y.T, np.int32, order="C"), labels, folds, fold_of_query, int(k))
         scan_neighbours(batch.once(x_by_replicate), queries, self._likely_reach(k), election.count)
@@ -87,9 +84,6 @@ class Neighbours(Kernel):
 
     def _scan(self, batch: Batch, queries: Floats, plan: Sequence[Fits], ks: Indices) -> Iterator[Array]:
         """Predictions for any fits, whose members are rows of `queries`."""
-        from foldlab.kernels.knn import neighbour_values
-        from foldlab.kernels.nearest import nearest_targets
-        from foldlab.kernels.neighbours import scan_distances, scan_neighbours
 
         y, classes = batch.once(y_by_replicate), 0 if self.task.ranks else self.task.classes
         ascending, places = np.unique(ks, return_inverse=True)
@@ -97,14 +91,14 @@ class Neighbours(Kernel):
         found = [np.empty((ascending.size, fits.members.size, batch.replicates), kind) for fits in plan]
         work = np.empty(classes, np.intp), np.empty(batch.n, np.int32)
 
-        def scan(keys: "Keys", reach: int, row_mask: np.uint32, part: slice, some: slice) -> bool:
+        def scan(keys: Keys, reach: int, row_mask: np.uint32, part: slice, some: slice) -> bool:
             return all(
                 neighbour_values(keys, reach, row_mask, (part.start, some.start), y, layout, ascending, *work, values)
                 for layout, values in zip(layouts, found, strict=True)
             )
 
         if ks.max() > 1:
-            scan_neighbours(batch.once(x_by_replicate), queries, self._likely_reach(ks.max()), scan)
+            scan_neighbours(batch.once(x_by_replicate), queries, self._likely_reach(int(ks.max())), scan)
         else:
             for distances, part, some in scan_distances(batch.once(x_by_replicate), queries):
                 barriers = np.empty_like(distances[0, 0])

@@ -12,6 +12,8 @@ from foldlab.models.learners.kernel import Kernel, is_count
 from foldlab.models.rules import Polynomials, Rule
 from foldlab.validation.fits import Fits
 from foldlab.validation.selection import chosen
+lazy from foldlab.kernels.polynomial import values_of
+lazy from foldlab.kernels.rows import invert
 
 MAX_DEGREE = 30
 
@@ -24,7 +26,6 @@ class Polynomial(Kernel):
         return self.task.features == 1
 
     def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
-        from foldlab.kernels.polynomial import values_of
 
         (x, y, ranks), degrees = batch.once(_in_order_of_x), self.values_of("degree")
         for fits in plan:
@@ -51,7 +52,6 @@ class Polynomial(Kernel):
 
 def _in_order_of_x(batch: Batch) -> tuple[Floats, Floats, Ints]:
     """x and y by (replicate, rank), and each row's rank. So the sine's replicates show that they share their points."""
-    from foldlab.kernels.rows import invert
 
     x, y = batch.once(x_by_replicate)[..., 0], batch.once(y_by_replicate)
     order = np.argsort(x, axis=1)

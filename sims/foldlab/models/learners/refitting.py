@@ -8,6 +8,8 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+lazy from sklearn import config_context
+lazy from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from foldlab.arrays import Array, Floats, Indices
 from foldlab.errors import InputError, RunError
@@ -123,7 +125,6 @@ class Refitting(Learner):
             return np.ravel(output_of(model, x, self.task.ranks))
 
     def _form(self, model: Any, x: Floats) -> type[Rule]:
-        from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
         if self.task.classes > 2:
             return Opaque
@@ -173,7 +174,6 @@ def _seed(batch: Batch, replicate: int, fit: int) -> int:
 @contextmanager
 def _unchecked() -> Iterator[None]:
     """On many small fits, scikit-learn's checks take longer than the fit, and its warnings would fill the screen."""
-    from sklearn import config_context
 
     with config_context(assume_finite=True, skip_parameter_validation=True), warnings.catch_warnings(action="ignore"):
         yield

@@ -13,6 +13,10 @@ from foldlab.models.learners.kernel import Kernel, is_number
 from foldlab.models.rules import Opaque, Rule
 from foldlab.validation.fits import Fits, training_fit
 from foldlab.validation.selection import chosen
+lazy from foldlab.kernels import lanes
+lazy from foldlab.kernels.lanes import WIDTH
+lazy from foldlab.kernels.neighbours import scan_distances
+lazy from foldlab.kernels.support_vectors import decide, radial, solve
 
 MAX_ROWS = 1500  # it holds all pairs of rows; beyond that scikit-learn, which does not, is about as fast
 
@@ -52,7 +56,6 @@ class SupportVectors(Kernel):
         return len(set(self._gammas())) > 1 or not self._gammas()[0]
 
     def _solve(self, batch: Batch, fits: Fits, keeps: bool) -> Floats:
-        from foldlab.kernels.support_vectors import solve
 
         if self._gamma_varies():
             table, gammas = batch.once(_distances), np.outer(self._gammas(), np.ones(batch.replicates))
@@ -63,9 +66,6 @@ class SupportVectors(Kernel):
 
     def _predict_new(self, batch: Batch, x: Floats) -> Array:
         """By (candidate, point, replicate), after training on all rows."""
-        from foldlab.kernels import lanes
-        from foldlab.kernels.neighbours import scan_distances
-        from foldlab.kernels.support_vectors import decide
 
         models, n = self._solve(batch, training_fit(batch.n), keeps=True).transpose(2, 0, 1), batch.n
         weights = np.zeros((*models.shape[:2], lanes.tiles_for(n), lanes.WIDTH))
@@ -83,8 +83,6 @@ class SupportVectors(Kernel):
 
 def _distances(batch: Batch) -> Floats:
     """Between all rows, by (replicate, row, tile, lane)."""
-    from foldlab.kernels import lanes
-    from foldlab.kernels.neighbours import scan_distances
 
     x, table = batch.once(x_by_replicate), lanes.empty(batch.replicates, batch.n, lanes.tiles_for(batch.n))
     centred = x - x.mean(axis=1, keepdims=True)  # or large features would round the distances off
@@ -100,8 +98,6 @@ class _Similarities:
     gamma: float
 
     def __call__(self, batch: Batch) -> Floats:
-        from foldlab.kernels.lanes import WIDTH
-        from foldlab.kernels.support_vectors import radial
 
         table = _distances(batch)
         radial(table.reshape(-1, WIDTH), float(self.gamma), table.reshape(-1, WIDTH))

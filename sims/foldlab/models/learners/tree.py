@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,9 +12,7 @@ from foldlab.models.learners.base import Work
 from foldlab.models.learners.kernel import Kernel, is_count
 from foldlab.models.rules import Rule, Trees
 from foldlab.validation.fits import Fits
-
-if TYPE_CHECKING:
-    from foldlab.kernels.tree import Datasets, Limits
+lazy from foldlab.kernels.tree import LEAF, UNLIMITED, Datasets, Limits, splits_of, values_of, whole_trees
 
 
 class Tree(Kernel):
@@ -34,14 +32,12 @@ class Tree(Kernel):
         return self.task.classes <= 2 and varying <= nested
 
     def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
-        from foldlab.kernels.tree import values_of
 
         for fits in plan:
             means = values_of(batch.once(_datasets), fits.layout(batch.n, batch.replicates), self._limits())
             yield self.task.decide(self.task.from_mean(means))
 
     def fit(self, batch: Batch, choices: Indices) -> Rule:
-        from foldlab.kernels.tree import LEAF, splits_of
 
         trees, limits = batch.once(self._whole_trees), self._limits()
         feature = np.where(splits_of(trees, limits.leaves[choices], limits.depth[choices]), trees["feature"], LEAF)
@@ -60,12 +56,10 @@ class Tree(Kernel):
         return super().cells(work) + 3 * self.task.rows * self.task.features
 
     def _whole_trees(self, batch: Batch) -> Array:
-        from foldlab.kernels.tree import whole_trees
 
         return whole_trees(batch.once(_datasets), self._limits())
 
-    def _limits(self) -> "Limits":
-        from foldlab.kernels.tree import UNLIMITED, Limits
+    def _limits(self) -> Limits:
 
         leaves = np.array([count or UNLIMITED for count in self.values_of("max_leaf_nodes")], np.intp)
         depth = np.array([count or UNLIMITED for count in self.values_of("max_depth")], np.intp)
@@ -74,8 +68,7 @@ class Tree(Kernel):
         )
 
 
-def _datasets(batch: Batch) -> "Datasets":
-    from foldlab.kernels.tree import Datasets
+def _datasets(batch: Batch) -> Datasets:
 
     x = np.ascontiguousarray(batch.x.T, np.float32)
     luck = np.random.default_rng(batch.seed).random((batch.replicates, 251 + x.shape[1]))

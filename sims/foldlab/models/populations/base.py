@@ -5,11 +5,13 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 
 import numpy as np
+lazy from scipy.special import ndtr
 
 from foldlab.arrays import Floats, Ints
 from foldlab.models.batch import Batch
 from foldlab.models.rules import Rule
 from foldlab.validation.metrics import Metric
+lazy from foldlab.kernels import draws
 
 CHANCE = 0.5  # any model's accuracy, and its risk, on classes that are coin flips
 
@@ -25,7 +27,7 @@ class Population(ABC):
         """The classes that all samples of n rows share, which splits keep in proportion. Otherwise zeros."""
         return np.zeros(n, np.int32)
 
-    def first_features(self, d: int) -> "Population":
+    def first_features(self, d: int) -> Population:
         """The same population without the later features."""
         return replace(self, d=d)  # type: ignore[type-var]
 
@@ -58,7 +60,6 @@ class Population(ABC):
 
 
 def standard_normals(rng: np.random.Generator, *shape: int) -> Floats:
-    from foldlab.kernels import draws
 
     return draws.standard_normals(rng, math.prod(shape)).reshape(shape)
 
@@ -78,7 +79,6 @@ def variance_along(weights: Floats, correlation: float) -> Floats:
 
 def chance_between(low: Floats, high: Floats) -> Floats:
     """That of a standard normal value."""
-    from scipy.special import ndtr
 
     chances = np.ones(np.broadcast_shapes(low.shape, high.shape))
     bounded = np.isfinite(low) | np.isfinite(high)  # a leaf is bounded in few features

@@ -5,6 +5,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.special import ndtr
 
 from foldlab.arrays import Floats, Ints
 from foldlab.models.batch import Batch
@@ -94,7 +95,6 @@ class TwoClasses(Population):
 
     def exact_risk(self, rule: Rule, metric: Metric) -> Floats:
         """Each outcome of each class is one row, whose weight is its chance."""
-        from scipy.special import ndtr
 
         if isinstance(rule, Trees):
             boxes = rule.boxes()
@@ -123,7 +123,6 @@ class TwoClasses(Population):
         return (values - 1e-200) / (np.sqrt(variance_along(rule.weights, self.correlation)) + 1e-250)
 
     def _misranked(self, rule: Linear) -> Floats:
-        from scipy.special import ndtr
 
         negatives, positives = self._margins(rule)
         return np.asarray(np.mean([ndtr((centre - positives) / math.sqrt(2)) for centre in negatives], axis=(0, 1)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+lazy from scipy.special import erf
 
 from foldlab.arrays import Floats
 from foldlab.models.batch import Batch
@@ -51,7 +52,6 @@ class Line(Regression):
         return rule is Linear or (has_boxes and metric.loss is not absolute_error)
 
     def exact_risk(self, rule: Rule, metric: Metric) -> Floats:
-        from scipy.special import erf
 
         if metric.loss is not absolute_error:
             return super().exact_risk(rule, metric)

@@ -5,6 +5,8 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from sklearn import datasets
+lazy from sklearn.preprocessing import StandardScaler
 
 from foldlab.arrays import Array, Floats, Ints
 from foldlab.models.batch import Batch
@@ -60,7 +62,7 @@ class Table(Population):
     class_names: tuple[str, ...]  # none if the target is a number
 
     @classmethod
-    def of(cls, x: Floats, target: Array, classifies: bool, positive: Any = None) -> "Table":
+    def of(cls, x: Floats, target: Array, classifies: bool, positive: Any = None) -> Table:
         if not classifies:
             return cls(x, target.astype(float), ())
         names, classes = np.unique(target, return_inverse=True)
@@ -85,7 +87,7 @@ class Table(Population):
     def strata(self, n: int) -> Ints:
         return self._by_class(n)[self._mixing(n)]
 
-    def first_features(self, d: int) -> "Table":
+    def first_features(self, d: int) -> Table:
         return Table(self.x[:, :d], self.y, self.class_names)
 
     def has_full_rank(self) -> bool:
@@ -131,14 +133,12 @@ def standardised(x: Floats) -> Floats:
 
     A column that is constant in a sample then has a spread of just zero, and no model divides by rounding noise.
     """
-    from sklearn.preprocessing import StandardScaler
 
     return np.ascontiguousarray(np.round(StandardScaler().fit_transform(x) * 2**32) / 2**32)
 
 
 @cache
 def bundled_table(name: str) -> Table:
-    from sklearn import datasets
 
     x, target = getattr(datasets, BUNDLED[name].loader)(return_X_y=True)
     return Table.of(standardised(x), target, BUNDLED[name].classifies)

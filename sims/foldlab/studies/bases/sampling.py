@@ -27,6 +27,7 @@ from foldlab.studies.bases.fields import (
 from foldlab.studies.bases.takes_model import TakesModel
 from foldlab.validation import splits
 from foldlab.validation.metrics import METRICS, Metric
+lazy from foldlab.auditing.as_population import labelled_table
 
 # The parameters that say how to read a table. Their commas make no list of settings.
 READING = ("target", "drop", "keep", "categorical", "missing", "decimal", "no_header", "positive")
@@ -68,8 +69,6 @@ class SamplingStudy(TakesModel):
             for name, value in reading.items():
                 raise refusal(name, value, "it says how to read a table, so it needs --data")
         elif not isinstance(given["data"], Labelled):
-            from foldlab.auditing.as_population import labelled_table
-
             given["data"] = labelled_table(given["data"], reading)
         return given
 

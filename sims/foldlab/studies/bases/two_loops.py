@@ -88,7 +88,8 @@ class TwoLoops(TuningStudy):
             reason = f"with n = {self.n} an outer training set has {outer_rows} rows, so it must be from 2 to that"
             raise refusal("inner_folds", self.inner_folds, reason, nearest=outer_rows)
         if self.scoring().pooled:
-            sizes = [splits.smallest_training_set(size, self.fold_count()) for size in np.bincount(self.strata())]
+            class_sizes = np.bincount(self.strata()).tolist()
+            sizes = [splits.smallest_training_set(size, self.fold_count()) for size in class_sizes]
             self.check_scorable("inner_folds", self.inner_folds, self.inner_folds, sizes)
         if self.tries_odd_k() and self.max_k - 1 + self.max_k % 2 > inner_rows:
             reason = f"with n = {self.n} an inner training set has {inner_rows} rows, so the largest usable k is"
