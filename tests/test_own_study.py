@@ -49,6 +49,17 @@ def test_the_docs_page_runs_and_resumes():
     assert len(saved_blocks("runs")) == len(before) * 4 // 3
 
 
+def test_a_study_with_lazy_imports_resumes():
+    code = re.search("```python\n(.*?)```", (ROOT / "docs/own-study.md").read_text(encoding="utf-8"), re.S)[1]
+    code = code.replace("from sklearn", "lazy from sklearn").replace(
+        "[30, 100, 300], replicates=100", "[30, 40], replicates=20"
+    )
+    run_script(code)
+    before = saved_blocks("runs")
+    run_script(code)
+    assert saved_blocks("runs") == before != {}
+
+
 def test_the_runner_gives_a_known_spread_in_any_number_of_processes():
     one, two = (run(Mean, n=[4, 16], precision=0.01, jobs=jobs) for jobs in (1, 2))
     assert one.rows() == two.rows()

@@ -41,7 +41,7 @@ def reword(figure: Figure, style: Style) -> list[str]:
     before = [text.get_text() for text in texts]
     for text in texts:
         text.set_text(_reworded(text.get_text(), style))
-    return [text for text in (*before, *tick_texts) if text]
+    return [" ".join(text.split()) for text in (*before, *tick_texts) if text]
 
 
 def _reworded(text: str, style: Style) -> str:

@@ -46,7 +46,7 @@ def overview_tables(run: SavedRun) -> dict[str, KitTable]:
         return {}
     note, post = ledger.tables(run.claims)
     tables = {
-        "headline": ledger.headline_table(run.claims),
+        "headline": ledger.headline_table(run.claims, run.results),
         "comparison": overview.closing_comparison(run.results),
         "note": note,
         "post": post,

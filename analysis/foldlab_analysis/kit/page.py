@@ -19,6 +19,7 @@ from foldlab_analysis.output.rerun import command_of
 from foldlab_analysis.output.saved import SavedRun
 from foldlab_analysis.output.story import ABOUT, COMMON_TERMS, by_topic
 from foldlab_analysis.output.style import Style
+from foldlab_analysis.output.tables import Table
 
 
 class Detail(NamedTuple):
@@ -57,6 +58,7 @@ class Page:
             lstrip_blocks=True,
         )
         environment.filters |= {"words": self._words, "prose": self._prose, "cell": self._cell, "base64": _base64}
+        environment.tests["quoting"] = _has_quotes
         run = self.run
         return environment.get_template("index.html").render(
             about=ABOUT,
@@ -104,6 +106,10 @@ class Page:
         if isinstance(text, Quote):
             return Markup('<td data-name="{}">{}</td>').format(self.numbers.name_of(text), shown)
         return Markup("<td>{}</td>").format(shown)
+
+
+def _has_quotes(table: Table) -> bool:
+    return any(isinstance(cell, Quote) for row in table.rows for cell in row)
 
 
 def _base64(content: bytes) -> str:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, ConfigDict
 
 from foldlab import Result
+from foldlab.findings import Finding
 from foldlab.measures import Estimate, exact
 from foldlab.models.populations.tables import BUNDLED
 from foldlab.studies import STUDIES
@@ -107,6 +108,16 @@ def judge_all(results: Mapping[str, Result], replayed: Mapping[str, Estimate]) -
     return entries, len(claims) - len(entries)
 
 
+def row_named(text: str, results: Mapping[str, Result]) -> tuple[Finding, str, str]:
+    """The finding, method and measure of "study method measure parameter=value ..."."""
+    study, method, measure, *changes = text.split()
+    result = results[study]
+    changed: dict[str, Any] = dict(change.split("=") for change in changes)
+    if (setting := result.study.parse(changed)) not in result.findings:
+        raise SettingNotRun(text)
+    return result.findings[setting], method, measure
+
+
 def _inequality(check: Check, results: Mapping[str, Result]) -> tuple[bool, str]:
     sign = next(sign for sign in COMPARISONS if f" {sign} " in check.test)
     left, right = (_evaluate(side, results) for side in check.test.split(f" {sign} "))
@@ -130,9 +141,5 @@ def _evaluate(text: str, results: Mapping[str, Result]) -> Estimate:
         return Estimate(float(factor) * value, abs(float(factor)) * mcse, replicates)
     if " " not in text:
         return exact(float(text))
-    study, method, measure, *changes = text.split()
-    result = results[study]
-    changed: dict[str, Any] = dict(change.split("=") for change in changes)
-    if (setting := result.study.parse(changed)) not in result.findings:
-        raise SettingNotRun(text)
-    return result.findings[setting].summary[method][measure]
+    finding, method, measure = row_named(text, results)
+    return finding.summary[method][measure]

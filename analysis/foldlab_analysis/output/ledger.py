@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from foldlab import Result
 from foldlab.measures import Estimate
-from foldlab_analysis.output.claims import CREDIT, Entry, claims_by_id
+from foldlab_analysis.output.claims import CREDIT, Entry, claims_by_id, row_named
+from foldlab_analysis.output.prose import cell
 from foldlab_analysis.output.rounding import rounded, significant
 from foldlab_analysis.output.tables import Markup, Table, escape
 
@@ -79,14 +81,14 @@ def markdown_tables(rows: Sequence[Row]) -> list[str]:
     ]
 
 
-def headline_table(rows: Sequence[Row]) -> Table:
+def headline_table(rows: Sequence[Row], results: Mapping[str, Result]) -> Table:
     by_id, cells = {row["id"]: row for row in rows}, []
     for key, label in HEADLINES.items():
         row, printed = by_id[key], by_id[key]["printed"]
         if in_prose := by_id.get(f"{key}-prose"):
             printed = f"{in_prose['printed']} (prose), {printed} (script)"
         replayed = significant(round(float(row["replayed"]), len(row["printed"].partition(".")[2])))
-        cells.append([label, printed, replayed, _our_value(row)])
+        cells.append([label, printed, replayed, cell(*row_named(claims_by_id()[key].value, results))])
     note = (
         "On pure noise every model's true accuracy is 0.5. The replay uses the note's own random numbers, and so "
         "shares the chance error of its short run. ± is one Monte Carlo standard error."

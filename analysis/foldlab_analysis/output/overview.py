@@ -7,6 +7,7 @@ from foldlab.findings import Finding
 from foldlab.measures import Estimate
 from foldlab.parameters import describe, show
 from foldlab.studies.nested_cv import AS_IN_THE_NOTE, NestedCV
+from foldlab_analysis.output.prose import cell
 from foldlab_analysis.output.rounding import rounded
 from foldlab_analysis.output.tables import Table
 
@@ -18,26 +19,23 @@ def closing_comparison(results: Mapping[str, Result]) -> Table:
         results["nested-cv"].findings.get(NestedCV.parse(AS_IN_THE_NOTE)),
     )
     methods = {"train": "Training error", "holdout": "Hold-out", "kfold": "K-fold"}
-    columns = {label: risk.summary[method] for method, label in methods.items()}
+    columns = {label: _column(risk, method, "fits") for method, label in methods.items()}
     note = (
         "Bias and spread are those of an error rate against the true one; ± is one Monte Carlo standard error. "
         f"The first three columns are nearest centroid in risk-estimates ({_setting(risk)}). "
     )
     if nested:
-        rows = nested.summary["nested"]
-        columns["Nested"] = rows | {"fits": rows["fits_per_candidate"]}
+        columns["Nested"] = _column(nested, "nested", "fits_per_candidate")
         note += (
             "Nested cross-validation needs something to tune, so the last column tunes a ridge classifier's penalty "
             f"at the same setting, in nested-cv ({_setting(nested)})."
         )
     else:  # a saved run of format 1 has only nested-cv's own setting, in accuracies
         other = _default(results["nested-cv"])
-        rows = other.summary["nested"]
-        as_error = rows["bias"]._replace(value=-rows["bias"].value)
-        columns["Nested (other setting)"] = rows | {"bias": as_error, "fits": rows["fits_per_candidate"]}
+        bias, (_, *rest) = other.summary["nested"]["bias"], _column(other, "nested", "fits_per_candidate")
+        columns["Nested (other setting)"] = [rounded(bias._replace(value=-bias.value)), *rest]
         note += f"The last is nested-cv ({_setting(other)}), so its spread cannot be compared with theirs."
-    labels = {"bias": "Bias", "spread": "Spread", "fits": "Fits a candidate"}
-    cells = [[label, *(rounded(column[measure]) for column in columns.values())] for measure, label in labels.items()]
+    cells = list(zip(["Bias", "Spread", "Fits a candidate"], *columns.values(), strict=True))
     return Table("Bias, spread and cost side by side", ["", *columns], cells, note)
 
 
@@ -62,6 +60,10 @@ def replay_table(replayed: Mapping[str, Estimate], results: Mapping[str, Result]
         ],
         'These are the random numbers of the script in "Validation and overfitting", scored by foldlab\'s kernels.',
     )
+
+
+def _column(finding: Finding, method: str, cost: str) -> list[str]:
+    return [cell(finding, method, measure) for measure in ("bias", "spread", cost)]
 
 
 def _setting(finding: Finding) -> str:

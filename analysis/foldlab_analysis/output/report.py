@@ -64,7 +64,7 @@ class Report:
         parts = [f"A verdict on each number and statement of the two sources. {SOURCES}", _terms(ledger.TERMS)]
         parts += [ledger.verdict_table(rows, left_out).markdown(), *ledger.markdown_tables(rows)]
         self._add_page("claims.md", "Claims ledger", [*parts, overview.closing_comparison(results).markdown()])
-        return ledger.headline_table(rows), ledger.tally(rows)
+        return ledger.headline_table(rows, results), ledger.tally(rows)
 
     def add_front_page(self, results: Iterable[Result], headline: tuple[Table, str] | None) -> None:
         parts = [ABOUT]

@@ -93,7 +93,7 @@ class Style:
 
 
 def labels_in(text: str) -> list[str]:
-    """A text's sentences, as a style file lists them. Those without a word, and lists of parameters, are left out."""
+    """A text's sentences, as a style file lists them. Those without a word, and parameters, are left out."""
     sentences = re.split(r"(?<=[.?])(?<! al\.) (?=[A-Z])|\n(?=[A-Z])", text)
     labels = (NUMBER.sub(ANY_NUMBER, " ".join(sentence.split())) for sentence in sentences)
     lists = ("Setting: ", "Fixed: ")
@@ -101,7 +101,7 @@ def labels_in(text: str) -> list[str]:
 
 
 def _has_word(label: str) -> bool:
-    return bool(re.search(r"[^\W\d_]", label))
+    return bool(re.search(r"[^\W\d_]", label)) and not re.fullmatch(r"\S+=\S+", label)
 
 
 def _pattern(label: str, capture: bool = False) -> str:

@@ -180,7 +180,8 @@ def _draw_errors(figure: Figure, finding: Finding) -> None:
     column, styles = figure.subplots(len(errors), sharex=True, sharey=True), dict(zip(METHODS, LINES, strict=False))
     for axes, method in zip(column, errors, strict=True):
         style, label = styles[method], _methods(words)[method]
-        bias, spread = finding.summary[method]["bias"], finding.summary[method]["spread"]
+        bias = finding.get(method, "exact_bias") or finding.summary[method]["bias"]  # as the answer quotes it
+        spread = finding.summary[method]["spread"]
         draw_histogram(axes, errors[method], style["color"])
         axes.axvline(0, color=INK, linewidth=1, label="no error")
         axes.axvline(bias.value, color=INK, linewidth=1, linestyle="--", label="mean error (bias)")
