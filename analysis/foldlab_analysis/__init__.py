@@ -33,7 +33,6 @@ def figures(result: Result) -> dict[str, Figure]:
     >>> list(foldlab_analysis.figures(result))
     ['by-m']
     """
-
     return {plot.name: plot.figure() for plot in plots_of(result)}
 
 
@@ -66,5 +65,4 @@ def save(result: Result, folder: str | os.PathLike[str], formats: Sequence[str] 
     >>> (folder / "empty-fold" / "summary.csv").exists()
     True
     """
-
     return save_result(result, os.fspath(folder), formats)

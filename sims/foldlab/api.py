@@ -191,7 +191,6 @@ def audit(
     >>> found.model.predict([[-4, -6], [6, 4]]).tolist()
     [0, 1]
     """
-
     options = Options.parse({"seed": seed, "jobs": jobs, "cluster": cluster})
     if not isinstance(params, Mapping | None):
         raise refusal("params", params, "it must be a dict of arguments for the estimator's fit")

@@ -128,7 +128,6 @@ class Result:
         >>> result.to_frame().query("method == 'wald' and measure == 'se'")["value"].round(3).tolist()
         [0.05, 0.025]
         """
-
         frame = pd.DataFrame(self.rows(), columns=self.columns)
         unset = [name for name in frame if frame[name].isna().all()]
         return frame.astype(dict.fromkeys(unset, float))  # as pandas reads an empty column
@@ -161,7 +160,6 @@ class Result:
         >>> len(values), list(values.columns)
         (50, ['train', 'holdout', 'kfold', 'loo', 'naive_se', 'truth'])
         """
-
         setting, count = self._setting(where)
         # Blocks that are gone are computed again, but not kept: the study may have changed since.
         blocks = blocks_of(setting, self.seed, count)
@@ -250,7 +248,6 @@ class Result:
         return as_text(self)
 
     def _repr_html_(self) -> str:
-
         from foldlab_analysis.output.display import as_html
 
         return as_html(self)

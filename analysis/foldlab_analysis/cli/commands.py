@@ -84,7 +84,6 @@ def _carry_out(job: Job) -> None:
 
 
 def _where_to_look(folder: Path, headline: Table, tally: str) -> str:
-
     places = {
         "Each study, with its figures and tables:": folder / "README.md",
         "A verdict on each claim:": folder / "claims.md",
@@ -95,7 +94,6 @@ def _where_to_look(folder: Path, headline: Table, tally: str) -> str:
 
 
 def _export(given: dict[str, Any]) -> None:
-
     style = read_style(Path(given["style"])) if "style" in given else Style()
     options, run = Options.parse({"jobs": given.get("jobs")}), load_run(Path(given["run"]))
     folder, blocks = kit_place(Path(given["run"]), given.get("out"))
@@ -114,7 +112,6 @@ def _simulate_and_draw(job: Job) -> tuple[dict[str, Result], Report]:
 
     @cache
     def report() -> Report:
-
         return Report(job.formats, job.command)
 
     for request in job.requests:

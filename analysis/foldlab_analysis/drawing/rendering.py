@@ -39,7 +39,6 @@ class Rendered(NamedTuple):
 
 def render_all(orders: Sequence[Order], cache: Path, jobs: int | None) -> list[Rendered]:
     """`cache` keeps each drawing under a digest of its data and of the code that drew it."""
-
     identity = json.dumps(code_identity())
     keys = [f"{identity}{fingerprint(one.plot.draw)}{one.plot.title}{one.plot.size}{one[1:]}" for one in orders]
     paths = [cache / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.zip" for key in keys]

@@ -81,7 +81,6 @@ def publish(folder: Path, files: Mapping[str, bytes], provenance: Mapping[str, A
 
     Everything is written before anything is replaced, so a full disk leaves the folder as it was.
     """
-
     lock.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(lock):
         check_writable(folder, files)

@@ -41,7 +41,6 @@ class Choices:
 
 def checked_choices(choices: Choices, rows: Rows) -> Choices:
     """With whole numbers for the counts, and a seeded copy of any splitter."""
-
     folds = 5 if choices.folds is None else choices.folds
     if hasattr(folds, "__iter__") and not isinstance(folds, str):
         if not rows.kept.all():

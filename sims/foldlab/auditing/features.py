@@ -45,7 +45,6 @@ def is_table(x: Any) -> bool:
 
 def take(values: Any, rows: Any) -> Any:
     """These rows of the features, or of anything else that may have a value for each row."""
-
     return None if values is None else _safe_indexing(values, rows)
 
 

@@ -25,13 +25,11 @@ EXPECT_UNIT_TARGET = ("SVR", "NuSVR", "LinearSVR", "KernelRidge", "MLPRegressor"
 
 def is_pairwise(estimator: Any) -> bool:
     """Whether its features are a kernel or distances between the rows."""
-
     return bool(get_tags(estimator).input_tags.pairwise)
 
 
 def takes_raw(parts: Sequence[Any], x: Any) -> bool:
     """Whether a model, given as all its parts, prepares these features itself or would be spoilt by our encoding."""
-
     if any(isinstance(part, Pipeline | ColumnTransformer) or is_pairwise(part) for part in parts):
         return True
     if sparse.issparse(x):
@@ -49,7 +47,6 @@ def takes_raw(parts: Sequence[Any], x: Any) -> bool:
 
 def needs_raw_values(parts: Sequence[Any]) -> bool:
     """Whether standardising would spoil the model, as it spoils counts."""
-
     return any(
         get_tags(part).input_tags.positive_only
         or getattr(part, "binarize", None) is not None

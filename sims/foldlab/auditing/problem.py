@@ -88,7 +88,6 @@ class Problem:
 
     def fit(self, fit: int) -> tuple[Floats, int]:
         """Predictions by (row, candidate) or a scorer's scores by (fold, candidate), and the unconverged fits."""
-
         training, scored = self.loops.nesting.rows(fit)
         x, new_x, y = self._features(training, training), self._features(scored, training), take(self.y, training)
         if self.classifies and (y == y[0]).all():  # as early in time; most classifiers refuse a single class
@@ -111,7 +110,6 @@ class Problem:
 
     def refit(self, candidate: int, given_x: Any) -> Any:
         """On all rows, as the caller gave them, so that the model takes such rows later."""
-
         steps, given_x = [], given_x if self.keeps_places else features.tabular(given_x)
         if self.left_out:
             leaving = FunctionTransformer(
@@ -123,7 +121,6 @@ class Problem:
 
     def _features(self, rows: Indices, training: Indices) -> Any:
         """A precomputed kernel has a column for each training row."""
-
         x = take(self.x, rows)
         return _safe_indexing(x, training, axis=1) if self._is_pairwise else x
 
@@ -160,7 +157,6 @@ class Problem:
         return scores
 
     def _baseline(self, x: Any, y: Any, new_x: Any, use: Callable[[Any, Any], Floats], folds: int) -> Floats:
-
         constant = DummyClassifier() if is_classifier(self.candidates.model(0)) else DummyRegressor()
         with suppress(Exception):  # a scorer may ask for more than a constant has, and then there is no baseline
             return use(constant.fit(x, y), new_x)

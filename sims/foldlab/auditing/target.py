@@ -28,7 +28,6 @@ class Judge(NamedTuple):
 
 def target_for(model: Any, y: Any) -> tuple[Any, bool]:
     """The target as the model takes it, and whether that is one column of classes."""
-
     predicts = is_classifier(model) or is_regressor(model)
     if y is None and predicts:
         raise InputError("y is missing, and this model needs a target.")
@@ -81,7 +80,6 @@ def positive_class(y: Any, named: Any) -> Any:
 
 def scores_classes(name: str) -> bool:
     """Whether a metric's or a scorer's name is one for classes."""
-
     key = _known(name)
     return (
         METRICS[key].classifies
@@ -92,7 +90,6 @@ def scores_classes(name: str) -> bool:
 
 def find_judge(metric: Any, estimator: Any, y: Any, positive: Any) -> Judge:
     """A target that is not one column, or a model that neither classifies nor regresses, needs a scorer."""
-
     classifies, predicts = is_classifier(estimator), is_classifier(estimator) or is_regressor(estimator)
     has_one_target = predicts and np.ndim(y) == 1
     if metric is None and predicts:
@@ -134,7 +131,6 @@ def find_judge(metric: Any, estimator: Any, y: Any, positive: Any) -> Judge:
 
 
 def _known(name: str) -> str:
-
     if metric_key(name) not in METRICS and metric_key(name) not in get_scorer_names():
         raise unknown("metric", name, dict.fromkeys([*METRICS, *get_scorer_names()]))
     return metric_key(name)

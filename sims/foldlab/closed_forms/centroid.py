@@ -18,7 +18,6 @@ from foldlab.models.populations.classes import TwoGaussians
 @lru_cache(maxsize=256)
 def point_error(population: TwoGaussians, own: int, other: int, in_training: bool = False) -> float:
     """The chance of misclassifying a point whose class has `own` training rows, the other class `other`."""
-
     s = 1 / own + 1 / other
     variance = 1 + s / 4 - (1 / own if in_training else 0)
     covariance = s / 2 if in_training else (1 / other - 1 / own) / 2
@@ -56,7 +55,6 @@ def _poisson(rate: float) -> tuple[Floats, Floats]:
     A wide distribution is sampled at a third of its standard deviation, where the trapezoid rule
     is already exact to rounding. So the cost does not grow with the rate.
     """
-
     width = math.sqrt(rate)
     points = np.arange(max(0, int(rate - 10 * width)), rate + 10 * width + 20, max(1, int(width / 3)), dtype=float)
     logs = xlogy(points, rate) - gammaln(points + 1)

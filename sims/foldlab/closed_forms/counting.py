@@ -63,7 +63,6 @@ def chance_above(chances: Floats) -> Floats:
 
 def binomial(count: int, share: float) -> tuple[Floats, Floats]:
     """The outcomes that have any weight, and their chances."""
-
     reach = 12 * (count * share * (1 - share)) ** 0.5 + 40
     k = np.arange(max(0, int(count * share - reach)), min(count, int(count * share + reach)) + 1, dtype=float)
     logs = xlogy(k, share) + xlog1py(count - k, -share) - gammaln(k + 1) - gammaln(count - k + 1)

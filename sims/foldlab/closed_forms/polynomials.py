@@ -41,7 +41,6 @@ def _sine_in_legendre_basis(frequency: float, degree: int) -> tuple[Floats, floa
 
     They are spherical Bessel functions, so no quadrature can miss a fast wave.
     """
-
     omega = math.pi * frequency
     k = np.arange(max(degree, int(1.1 * omega)) + 60)  # past omega they vanish faster than geometrically
     phases = np.array([math.sin(omega), math.cos(omega), -math.sin(omega), -math.cos(omega)])

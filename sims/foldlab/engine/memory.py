@@ -32,7 +32,6 @@ def collect_rarely() -> None:
 
 
 def _fits(size: int) -> bool:
-
     free = psutil.virtual_memory().available
     with suppress(OSError, ValueError):  # there is no container, or it has no limit
         free = min(free, int(CONTAINER_LIMIT.read_text()) - psutil.Process().memory_info().rss)

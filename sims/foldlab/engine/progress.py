@@ -18,7 +18,6 @@ class Progress:
     """One round of work. Each block counts for its expected time, or if a study cannot guess that, for its size."""
 
     def __init__(self, wanted: Mapping[Computation, int], missing: Sequence[Block], cores: int, shown: bool) -> None:
-
         guesses = {block: block.expected_seconds() for block in missing}
         self._owes_estimate = None in guesses.values()
         self._weights = {block: block.size if self._owes_estimate else guesses[block] or 0 for block in missing}

@@ -36,7 +36,6 @@ class Workers:
     _has_processes: bool = False
 
     def cores(self) -> int:
-
         return int(sum(self.client.nthreads().values()) if self.client else self.jobs or cpu_count())
 
     @contextmanager
@@ -99,7 +98,6 @@ def _follow_parent(pid: int) -> None:
 
 
 def _end_with(pid: int) -> None:
-
     with suppress(psutil.NoSuchProcess):
         parent = psutil.Process(pid)
         while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
@@ -118,7 +116,6 @@ def start_workers(options: Options) -> Iterator[Workers]:
 @contextmanager
 def _one_thread_each() -> Iterator[None]:
     """Hold the numeric libraries to one thread. Those that are loaded only later learn that from the environment."""
-
     loaded, asked = ThreadpoolController(), os.environ.get("OMP_NUM_THREADS")
     os.environ["OMP_NUM_THREADS"] = "1"
     try:

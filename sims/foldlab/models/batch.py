@@ -55,7 +55,6 @@ class Batch:
 
     def tiles(self, order: Ints | None = None) -> Floats:
         """The table of `kernels.tiles`, with these rows of each replicate by (replicate, place); by default all."""
-
         return self.once(_tiles) if order is None else table_of(self.once(rows_in_lanes), self.x.shape[1] + 2, order)
 
     def targets(self, fits: Fits) -> Array:
@@ -79,7 +78,6 @@ class Batch:
         return {f"{prefix}x": self.x[:, :, replicate].copy(), f"{prefix}y": self.y[:, replicate].copy()}
 
     def _targets_at(self, rows: Ints) -> Array:
-
         return take_values(self.once(_targets_by_replicate), np.ascontiguousarray(rows))
 
 
@@ -109,7 +107,6 @@ def y_by_replicate(batch: Batch) -> Floats:
 
 def rows_in_lanes(batch: Batch) -> Floats:
     """By (replicate, row, tile, lane): a one, the features, the target, and then zeros."""
-
     rows = lanes.empty(batch.replicates, batch.n, lanes.tiles_for(batch.x.shape[1] + 2))
     rows[:, :, -1] = 0
     columns = lanes.joined(rows, batch.x.shape[1] + 2)
@@ -122,7 +119,6 @@ def rows_in_lanes(batch: Batch) -> Floats:
 
 
 def _tiles(batch: Batch) -> Floats:
-
     return table_of(batch.once(rows_in_lanes), batch.x.shape[1] + 2)
 
 

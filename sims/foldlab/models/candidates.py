@@ -20,7 +20,6 @@ class Candidates:
     """The grid's candidates, in scikit-learn's order. Steps of a pipeline that no candidate changes are shared."""
 
     def __init__(self, estimator: Any, grid: Any, preprocessing: Any = None) -> None:
-
         try:
             expanded = ParameterGrid(grid or {})
         except (TypeError, ValueError) as error:
@@ -78,7 +77,6 @@ class Candidates:
 
         With `share`, the steps of a pipeline before the first tuned one are fitted once, and `use` gets the rest.
         """
-
         shared = self._shared_steps() if share and not params else 0
         with self.blaming(None, x):
             for step in (self.preprocessing, self.estimator[:shared] if shared else None):
@@ -95,7 +93,6 @@ class Candidates:
 
     def fitted_steps(self, candidate: int, x: Any, y: Any, **params: Any) -> list[tuple[str, Any]]:
         """One candidate and its preprocessing, as the steps of a pipeline."""
-
         steps = [] if self.preprocessing is None else [("prepare", clone(self.preprocessing))]
         with self.blaming(candidate, x):
             for _, step in steps:
@@ -109,7 +106,6 @@ class Candidates:
         return model
 
     def _shared_steps(self) -> int:
-
         if type(self.estimator) is not Pipeline:  # a subclass may have steps that change the rows
             return 0
         touched = {name.partition("__")[0] for one in self.parameters for name in one}
@@ -155,5 +151,4 @@ def _guarded(table: Any) -> Any:
 
 
 def _with(estimator: Any, parameters: Mapping[str, Any]) -> Any:
-
     return clone(estimator).set_params(**clone(dict(parameters), safe=False))

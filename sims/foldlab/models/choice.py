@@ -113,7 +113,6 @@ def able_models(classify: bool) -> str:
 
 def labelled_models(given: Any) -> list[Any]:
     """What `model=` takes in Python, as a list of names and labelled estimators."""
-
     if isinstance(given, Mapping):
         pairs = [(str(label), model) for label, model in given.items()]
     else:
@@ -145,7 +144,6 @@ def parse_grid(entries: str | Sequence[str]) -> dict[str, list[Any]]:
 
 def labelled_grid(given: Any) -> str:
     """A grid as one word for tables. It keeps its values with it, if the word does not spell them."""
-
     if isinstance(given, Labelled):
         return given
     if isinstance(given, str) or (isinstance(given, list | tuple) and all(isinstance(one, str) for one in given)):

@@ -69,12 +69,10 @@ class Trees:
     value: Floats
 
     def predict(self, x: Floats) -> Array:
-
         points = np.ascontiguousarray(np.moveaxis(x, 2, 0))
         return self.task.decide(leaf_values(self.feature, self.threshold, self.children, self.value, points))
 
     def boxes(self) -> Boxes:
-
         most_leaves = int((self.feature >= 0).sum(axis=1).max()) + 1
         nodes = self.feature, self.threshold, self.children, self.value
         low, high, values = leaf_boxes(*nodes, self.task.features, most_leaves)

@@ -69,7 +69,6 @@ class BreastCancer(Computation):
 
     def compute(self, seed: int, number: int, size: int) -> Values:
         """One outer fold of one run."""
-
         (x, y), (run, fold) = load_data(), divmod(number, self._folds())
         rng = generator(self.name, seed, run)
         if self.part.endswith("nested"):
@@ -102,11 +101,9 @@ class BreastCancer(Computation):
         return NESTED_FOLDS if self.part.endswith("nested") else FOLDS
 
     def _candidates(self, estimator: Any, grid: Any = None) -> Candidates:
-
         return Candidates(estimator, grid, StandardScaler() if self.part.startswith("scaled") else None)
 
     def _models(self, forest_seed: int) -> dict[str, Candidates]:
-
         if self.part == "forest":
             models = {"forest": RandomForestClassifier(random_state=forest_seed)}
         elif self.part.endswith("models"):
@@ -120,7 +117,6 @@ class BreastCancer(Computation):
         return {name: self._candidates(model) for name, model in models.items()}
 
     def _nested_fold(self, rng: np.random.Generator, fold: int) -> Values:
-
         classifier = ExactSVC if self.part == "nested" else SVC
         outer, inner = nested_folds(rng, fold)
         nesting, grid = Nesting(outer.size), self._candidates(classifier(), NESTED_GRID)
@@ -151,13 +147,11 @@ def nested_folds(rng: np.random.Generator, fold: int) -> tuple[Any, Any]:
 
 @cache
 def load_data() -> tuple[Any, Any]:
-
     x, y = load_breast_cancer(return_X_y=True)
     return x, y
 
 
 def _accuracies(candidates: Candidates, training: Any, scored: Any) -> Floats:
-
     x, y = load_data()
     with config_context(assume_finite=True, skip_parameter_validation=True):
         return np.array([(one == y[scored]).mean() for one in candidates.predict(x[training], y[training], x[scored])])

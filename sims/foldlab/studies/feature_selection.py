@@ -79,7 +79,6 @@ class FeatureSelection(TakesModel):
 
     def draw(self, rng: np.random.Generator) -> Data:
         """The features come in tiles, by (replicate, tile, row, lane). The batch gets some once they are chosen."""
-
         experiment, y, count = self.experiment(), self._classes(self.n), self.batch_size()
         tiles, real = standard_normals(rng, count, tiles_for(self.d), self.n, WIDTH), np.arange(self.real)
         tiles[:, real // WIDTH, :, real % WIDTH] += self.shift * (2 * y - 1)

@@ -46,7 +46,6 @@ class SelectionRemedies(TuningStudy, ShiftFirst):
     d: int = Field(10, ge=1, le=2000, description="features")
 
     def draw(self, rng: np.random.Generator) -> Data:
-
         experiment, count = self.experiment(), self.batch_size()
         batch = experiment.draw(rng, count)
         # The ensemble needs fresh points even where its members' truths are exact.

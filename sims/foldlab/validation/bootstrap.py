@@ -33,7 +33,6 @@ def resample_fit(rows: Ints) -> Fits:
 
 def plain_and_out_of_bag(losses: Iterable[Array], resamples: Sequence[Ints] | Ints) -> tuple[Floats, Floats]:
     """The mean loss of the resamples' models on all rows; and on each row under the models that lack it."""
-
     replicates, n = resamples[0].shape
     total, out_of_bag, times_out = sums = np.zeros((3, n, replicates))
     is_out = np.empty((n, replicates), np.uint8)

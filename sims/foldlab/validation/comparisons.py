@@ -48,7 +48,6 @@ def _percentiles(up: int, down: int, m: int, level: float) -> tuple[int, int]:
 
 def mcnemar_p_value(counts: Counts) -> Floats:
     """The exact two-sided test: a fair coin should decide the examples on which the models differ."""
-
     return np.asarray(np.minimum(1, 2 * bdtr(counts[:, :2].min(axis=1), counts[:, :2].sum(axis=1), 0.5)))
 
 

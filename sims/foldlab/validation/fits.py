@@ -78,7 +78,6 @@ class Fits:
 
     def means(self, values: Floats) -> Floats:
         """From values by (..., member, replicate) to their means by (..., fold, replicate)."""
-
         return run_means(values, self.fold_starts)
 
     def only(self, fit: int) -> Fits:
@@ -119,7 +118,6 @@ class Fits:
         return members if self.order is None else _look_up(self.order, members)
 
     def layout(self, n: int, replicates: int) -> Layout:
-
         counts = np.ones((1, n), np.int32) if self.pool is None else count_rows(np.ascontiguousarray(self.pool), n)
         return Layout(
             _for_each(self.scored_rows, replicates), self.starts, _for_each(counts, replicates), self.held_out
@@ -163,7 +161,6 @@ def each_fold(labels: Ints) -> Fits:
 
 def dealt_at(strata: Ints, folds: int, places: Ints) -> Fits:
     """One fit for each fold, when rows are dealt to folds from these shuffled places, by (replicate, row)."""
-
     return each_fold(dealt_folds(strata, folds)).reordered(invert(places))
 
 

@@ -32,6 +32,5 @@ class Screening:
 
     def of(self, x: Floats) -> Kept:
         """For one dataset, by (tile of features, row, lane)."""
-
         strengths = strengths_without(x, self._features, self._y, self._folds, self._left_out, *self._sizes)
         return Kept(*(strongest_in_all(some, self._features, self._keep) for some in (strengths[:1], strengths[1:])))

@@ -63,13 +63,11 @@ def stratified_holdout(y: Ints, share: float) -> Ints:
 
 def shuffled_folds(rng: np.random.Generator, rows: int, folds: int, count: int) -> Ints:
     """`count` independent random partitions, by (partition, row)."""
-
     return samples(rng, np.arange(rows, dtype=np.int32) % folds, rows, count)
 
 
 def stratified_samples(rng: np.random.Generator, y: Ints, sizes: Sequence[int], *shape: int) -> Ints:
     """Row numbers by (*shape, place): so many of each class in turn, in random order."""
-
     pairs = zip(_classes(y), sizes, strict=True)
     drawn = [samples(rng, members, size, math.prod(shape)) for members, size in pairs]
     return (np.hstack(drawn) if len(drawn) > 1 else drawn[0]).reshape(*shape, sum(sizes))
@@ -77,7 +75,6 @@ def stratified_samples(rng: np.random.Generator, y: Ints, sizes: Sequence[int], 
 
 def stratified_orders(rng: np.random.Generator, y: Ints, *shape: int) -> Ints:
     """All row numbers by (*shape, place), shuffled within their classes: each place keeps its class."""
-
     if not y.any():
         return samples(rng, np.arange(y.size, dtype=np.int32), y.size, math.prod(shape)).reshape(*shape, y.size)
     by_class = stratified_samples(rng, y, [members.size for members in _classes(y)], *shape)

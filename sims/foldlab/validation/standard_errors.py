@@ -23,7 +23,6 @@ def normal_quantile(level: float) -> float:
 
 def student_quantile(level: float, degrees_of_freedom: int) -> float:
     """The same where the standard error is itself estimated."""
-
     return float(-stdtrit(degrees_of_freedom, (1 - level) / 2))
 
 

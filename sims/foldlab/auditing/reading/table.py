@@ -64,7 +64,6 @@ def read_table(
 
 
 def _text(path: Path) -> str:
-
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
         content = file.read(MAX_BYTES + 1) if path.stat().st_size <= MAX_BYTES else None
     if content is None or len(content) > MAX_BYTES:

@@ -40,7 +40,6 @@ class Centroid(LinearKernel):
     least_batch = 1
 
     def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
-
         if self._needs_moments(batch):
             yield from super().predict(batch, plan)
             return
@@ -161,7 +160,6 @@ class Discriminant(LinearKernel):
 
 
 def training_moments(batch: Batch, placed: Floats, fits: Fits) -> Moments:
-
     counts = counts_in(fits.pool, batch.n, batch.replicates)
     found = moments_without(batch.tiles(), counts, placed, fits.members, fits.left_out_starts)
     return Moments(*(lanes.joined(one, batch.replicates) for one in found))
@@ -186,7 +184,6 @@ def _by_regression(batch: Batch, placed: Floats, fits: Fits, moments: Moments, p
 
 
 def _by_pseudo_inverse(batch: Batch, fits: Fits, moments: Moments) -> Floats:
-
     means = np.ascontiguousarray(moments.means.transpose(3, 1, 0, 2))
     variances = np.ascontiguousarray(moments.variances.transpose(2, 0, 1))
     x, y, layout = batch.once(x_by_replicate), batch.once(y_by_replicate), fits.layout(batch.n, batch.replicates)
@@ -225,7 +222,6 @@ def _unbiasing(moments: Moments) -> Floats:
 
 
 def _class_sums(batch: Batch) -> tuple[Floats, Indices]:
-
     assert batch.classes is not None
     return class_sums(batch.once(x_in_lanes), batch.classes), np.bincount(batch.classes, minlength=2)
 

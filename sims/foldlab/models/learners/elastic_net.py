@@ -26,7 +26,6 @@ class ElasticNet(LinearKernel):
         return not self.task.classes and self.columns() <= MAX_COLUMNS + 1
 
     def coefficients(self, batch: Batch, placed: Floats, fits: Fits) -> Floats:
-
         alpha, l1_ratio = self.by_replicate("alpha", batch), self.by_replicate("l1_ratio", batch)
         penalties = lanes.split(np.stack([alpha * l1_ratio, alpha * (1 - l1_ratio)], axis=1))
         found = descend(placed, products_of(batch, fits), fits, penalties)

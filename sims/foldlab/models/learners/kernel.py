@@ -86,7 +86,6 @@ class LinearKernel(Kernel):
         """By (candidate, fit, column, replicate), intercept first. `placed` is the tiles in the fits' order."""
 
     def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
-
         narrow = self.narrowed(batch)
         for fits, (placed, coefficients) in zip(plan, self.fit_plan(narrow, plan), strict=True):
             yield self.settled(batch, fits, evaluate(placed, fits.members, fits.starts, coefficients))

@@ -77,7 +77,6 @@ def regress(batch: Batch, placed: Floats, fits: Fits, penalties: Floats) -> Floa
 
     Fits or replicates that share their penalty have an axis of length one.
     """
-
     by_fit = lanes.split(penalties + np.zeros(batch.replicates))
     corrects = penalties.shape[1] == 1 < len(fits) and _correction_is_cheaper(fits.most_left_out, placed.shape[2])
     solve = by_correction if corrects else by_subtraction
@@ -128,5 +127,4 @@ def _interpolate(batch: Batch, fits: Fits) -> Floats:
 
 
 def _gram(batch: Batch, pool: Ints | None = None) -> Floats:
-
     return gram(batch.tiles(), counts_in(pool, batch.n, batch.replicates))

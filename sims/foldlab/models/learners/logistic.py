@@ -62,7 +62,6 @@ class Logistic(LinearKernel):
 
     def _all_rows(self, batch: Batch) -> tuple[Floats, Floats]:
         """Coefficients by (replicate, candidate, column), and the inverse Hessians there."""
-
         table, counts = batch.tiles(), counts_in(None, batch.n, batch.replicates)
         columns = table.shape[2] - 1
         wholes = np.empty((batch.replicates, len(self.candidates), columns))
@@ -74,7 +73,6 @@ class Logistic(LinearKernel):
         return wholes, inverses
 
     def _refit(self, batch: Batch, plan: list[Fits]) -> Iterator[tuple[Floats, Floats]]:
-
         x, y = batch.once(_design), batch.once(y_by_replicate)
         found, first = refit(x, y, plan, self._penalties(), *batch.once(self._all_rows)), 0
         for fits in plan:
@@ -87,7 +85,6 @@ class Logistic(LinearKernel):
 
     def _by_newton(self, batch: Batch, fits: Fits, candidate: int, cases: Indices) -> Floats:
         """Coefficients by (case, column), where a case is a fit and a replicate."""
-
         replicates, wholes = cases[:, 1], batch.once(self._all_rows)[0][:, candidate]
         counts = np.array([np.bincount(fits.rows(fit, batch.n, r)[0], minlength=batch.n) for fit, r in cases])
         table = table_of(batch.once(rows_in_lanes)[replicates], wholes.shape[1] + 1)

@@ -28,7 +28,6 @@ class Neighbours(Kernel):
         return True
 
     def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
-
         x, ks = batch.once(x_by_replicate), np.array(self.values_of("n_neighbors"), np.intp)
         if not self._counts_votes(ks) or not all(fits.disjoint and fits.held_out for fits in plan):
             yield from self._scan(batch, x, plan, ks)
@@ -43,7 +42,6 @@ class Neighbours(Kernel):
             yield unpack_votes(np.array([take_values(word, rows) for word in split_words]), ks // 2)
 
     def fit(self, batch: Batch, choices: Indices) -> Rule:
-
         ks = np.array(self.values_of("n_neighbors"), np.intp)[choices]
 
         def predict(x: Floats) -> Array:
@@ -77,14 +75,12 @@ class Neighbours(Kernel):
 
     def _vote(self, batch: Batch, queries: Floats, labels: Ints, fold_of_query: Ints, folds: int, k: int) -> Ints:
         """The words of an `Election`."""
-
         election = Election(np.array(batch.y.T, np.int32, order="C"), labels, folds, fold_of_query, int(k))
         scan_neighbours(batch.once(x_by_replicate), queries, self._likely_reach(k), election.count)
         return election.words
 
     def _scan(self, batch: Batch, queries: Floats, plan: Sequence[Fits], ks: Indices) -> Iterator[Array]:
         """Predictions for any fits, whose members are rows of `queries`."""
-
         y, classes = batch.once(y_by_replicate), 0 if self.task.ranks else self.task.classes
         ascending, places = np.unique(ks, return_inverse=True)
         layouts, kind = [fits.layout(batch.n, batch.replicates) for fits in plan], bool if classes == 2 else float

@@ -26,7 +26,6 @@ class Polynomial(Kernel):
         return self.task.features == 1
 
     def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
-
         (x, y, ranks), degrees = batch.once(_in_order_of_x), self.values_of("degree")
         for fits in plan:
             layout = fits.within(ranks).layout(batch.n, batch.replicates)
@@ -52,7 +51,6 @@ class Polynomial(Kernel):
 
 def _in_order_of_x(batch: Batch) -> tuple[Floats, Floats, Ints]:
     """x and y by (replicate, rank), and each row's rank. So the sine's replicates show that they share their points."""
-
     x, y = batch.once(x_by_replicate)[..., 0], batch.once(y_by_replicate)
     order = np.argsort(x, axis=1)
     return np.take_along_axis(x, order, axis=1), np.take_along_axis(y, order, axis=1), invert(order.astype(np.int32))

@@ -125,7 +125,6 @@ class Refitting(Learner):
             return np.ravel(output_of(model, x, self.task.ranks))
 
     def _form(self, model: Any, x: Floats) -> type[Rule]:
-
         if self.task.classes > 2:
             return Opaque
         if type(model) in (DecisionTreeClassifier, DecisionTreeRegressor):
@@ -174,6 +173,5 @@ def _seed(batch: Batch, replicate: int, fit: int) -> int:
 @contextmanager
 def _unchecked() -> Iterator[None]:
     """On many small fits, scikit-learn's checks take longer than the fit, and its warnings would fill the screen."""
-
     with config_context(assume_finite=True, skip_parameter_validation=True), warnings.catch_warnings(action="ignore"):
         yield

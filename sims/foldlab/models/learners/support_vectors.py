@@ -56,7 +56,6 @@ class SupportVectors(Kernel):
         return len(set(self._gammas())) > 1 or not self._gammas()[0]
 
     def _solve(self, batch: Batch, fits: Fits, keeps: bool) -> Floats:
-
         if self._gamma_varies():
             table, gammas = batch.once(_distances), np.outer(self._gammas(), np.ones(batch.replicates))
         else:
@@ -66,7 +65,6 @@ class SupportVectors(Kernel):
 
     def _predict_new(self, batch: Batch, x: Floats) -> Array:
         """By (candidate, point, replicate), after training on all rows."""
-
         models, n = self._solve(batch, training_fit(batch.n), keeps=True).transpose(2, 0, 1), batch.n
         weights = np.zeros((*models.shape[:2], lanes.tiles_for(n), lanes.WIDTH))
         lanes.joined(weights, n)[:] = models[..., :n]
@@ -83,7 +81,6 @@ class SupportVectors(Kernel):
 
 def _distances(batch: Batch) -> Floats:
     """Between all rows, by (replicate, row, tile, lane)."""
-
     x, table = batch.once(x_by_replicate), lanes.empty(batch.replicates, batch.n, lanes.tiles_for(batch.n))
     centred = x - x.mean(axis=1, keepdims=True)  # or large features would round the distances off
     for distances, part, some in scan_distances(centred, centred):
@@ -98,7 +95,6 @@ class _Similarities:
     gamma: float
 
     def __call__(self, batch: Batch) -> Floats:
-
         table = _distances(batch)
         radial(table.reshape(-1, WIDTH), float(self.gamma), table.reshape(-1, WIDTH))
         return table

@@ -32,13 +32,11 @@ class Tree(Kernel):
         return self.task.classes <= 2 and varying <= nested
 
     def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
-
         for fits in plan:
             means = values_of(batch.once(_datasets), fits.layout(batch.n, batch.replicates), self._limits())
             yield self.task.decide(self.task.from_mean(means))
 
     def fit(self, batch: Batch, choices: Indices) -> Rule:
-
         trees, limits = batch.once(self._whole_trees), self._limits()
         feature = np.where(splits_of(trees, limits.leaves[choices], limits.depth[choices]), trees["feature"], LEAF)
         children = np.stack([trees["left"], trees["left"] + 1], axis=-1)
@@ -56,11 +54,9 @@ class Tree(Kernel):
         return super().cells(work) + 3 * self.task.rows * self.task.features
 
     def _whole_trees(self, batch: Batch) -> Array:
-
         return whole_trees(batch.once(_datasets), self._limits())
 
     def _limits(self) -> Limits:
-
         leaves = np.array([count or UNLIMITED for count in self.values_of("max_leaf_nodes")], np.intp)
         depth = np.array([count or UNLIMITED for count in self.values_of("max_depth")], np.intp)
         return Limits(
@@ -69,7 +65,6 @@ class Tree(Kernel):
 
 
 def _datasets(batch: Batch) -> Datasets:
-
     x = np.ascontiguousarray(batch.x.T, np.float32)
     luck = np.random.default_rng(batch.seed).random((batch.replicates, 251 + x.shape[1]))
     return Datasets(x, np.argsort(x, axis=2).astype(np.int32), batch.once(y_by_replicate), luck)

@@ -60,7 +60,6 @@ class Population(ABC):
 
 
 def standard_normals(rng: np.random.Generator, *shape: int) -> Floats:
-
     return draws.standard_normals(rng, math.prod(shape)).reshape(shape)
 
 
@@ -79,7 +78,6 @@ def variance_along(weights: Floats, correlation: float) -> Floats:
 
 def chance_between(low: Floats, high: Floats) -> Floats:
     """That of a standard normal value."""
-
     chances = np.ones(np.broadcast_shapes(low.shape, high.shape))
     bounded = np.isfinite(low) | np.isfinite(high)  # a leaf is bounded in few features
     chances[bounded] = ndtr(high[bounded]) - ndtr(low[bounded])

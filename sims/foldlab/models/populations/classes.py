@@ -95,7 +95,6 @@ class TwoClasses(Population):
 
     def exact_risk(self, rule: Rule, metric: Metric) -> Floats:
         """Each outcome of each class is one row, whose weight is its chance."""
-
         if isinstance(rule, Trees):
             boxes = rule.boxes()
             predictions, chances = boxes.predictions, self._in_boxes(boxes.low, boxes.high)
@@ -123,7 +122,6 @@ class TwoClasses(Population):
         return (values - 1e-200) / (np.sqrt(variance_along(rule.weights, self.correlation)) + 1e-250)
 
     def _misranked(self, rule: Linear) -> Floats:
-
         negatives, positives = self._margins(rule)
         return np.asarray(np.mean([ndtr((centre - positives) / math.sqrt(2)) for centre in negatives], axis=(0, 1)))
 

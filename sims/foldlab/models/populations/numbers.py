@@ -52,7 +52,6 @@ class Line(Regression):
         return rule is Linear or (has_boxes and metric.loss is not absolute_error)
 
     def exact_risk(self, rule: Rule, metric: Metric) -> Floats:
-
         if metric.loss is not absolute_error:
             return super().exact_risk(rule, metric)
         assert isinstance(rule, Linear)

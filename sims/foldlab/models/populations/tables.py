@@ -133,12 +133,10 @@ def standardised(x: Floats) -> Floats:
 
     A column that is constant in a sample then has a spread of just zero, and no model divides by rounding noise.
     """
-
     return np.ascontiguousarray(np.round(StandardScaler().fit_transform(x) * 2**32) / 2**32)
 
 
 @cache
 def bundled_table(name: str) -> Table:
-
     x, target = getattr(datasets, BUNDLED[name].loader)(return_X_y=True)
     return Table.of(standardised(x), target, BUNDLED[name].classifies)
