@@ -16,7 +16,7 @@ from sklearn.svm import SVC
 import foldlab
 from whole_runs import command
 
-CASES = [(SVC(), {"C": [1, 10, 100], "gamma": [0.01, 0.1]}), (LogisticRegression(), {"C": [0.01, 0.1, 1, 10, 100]})]
+CASES = [(SVC(), {"C": [1, 10, 100], "gamma": [0.01, 0.1]}), (LogisticRegression(), {"alpha": [100, 10, 1, 0.1, 0.01]})]
 
 
 def seconds(work):

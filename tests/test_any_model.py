@@ -21,9 +21,9 @@ from foldlab.engine.plan import Effort, plan
 from foldlab.models.registry import MODELS, Model
 from foldlab.studies import STUDIES
 from foldlab_analysis import figures
+from foldlab_analysis.output.story import tell
 from foldlab_analysis.output.study_plots import plots_of
 from foldlab_analysis.output.study_tables import tables_of
-from foldlab_analysis.views.sentences import sentence
 from helpers import run, saved_blocks, summary
 
 MODEL_STUDIES = [name for name, study in STUDIES.items() if "population" in study.model_fields]
@@ -232,7 +232,7 @@ def test_loo_is_as_many_folds_as_rows(study):
 def test_the_words_follow_the_metric(study, setting, noun):
     result = run(study, replicates=30, **setting)
     tables = " ".join(table.text() for table in tables_of(result, result.requests[0]))
-    said = [tables, *map(sentence, result.findings.values())]
+    said = [tables, tell(result).simulated, tell(result).answer]
     for plot in plots_of(result):
         said += [
             plot.title,
@@ -246,9 +246,20 @@ def test_the_words_follow_the_metric(study, setting, noun):
 
 def test_tuning_flatters_under_an_error_as_under_an_accuracy():
     for metric, sign in (("accuracy", 1), ("error", -1)):
-        (finding,) = run("nested-cv", model="tree", metric=metric, replicates=300).findings.values()
+        result = run("nested-cv", model="tree", metric=metric, replicates=300)
+        (finding,) = result.findings.values()
         assert sign * finding.get("flat", "bias").value > 0.02
-        assert "flatters" in sentence(finding)
+        assert "flatters" in tell(result).answer
+
+
+@pytest.mark.filterwarnings("error::FutureWarning")
+@pytest.mark.parametrize("population", ["gaussians", "wine"])  # with a kernel, and without
+def test_logistic_regression_takes_c_or_its_inverse(population):
+    models = ["logistic:C=0.25", "logistic:alpha=4", "logistic"]
+    result = run("cv-target", model=models, population=population, n=30, folds=3, replicates=6, jobs=1)
+    by_c, by_alpha, default = (result.values(model=model) for model in models)
+    assert by_c.equals(by_alpha)
+    assert not by_c.equals(default)
 
 
 def test_unequal_classes_get_a_baseline(cli):

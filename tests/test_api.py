@@ -1,4 +1,5 @@
 import gc
+import math
 from pathlib import Path
 
 import numpy as np
@@ -107,8 +108,9 @@ def test_nothing_is_left_on_disk_unless_asked():
 
 def test_a_result_shows_as_a_table():
     result = run("empty-fold")
-    assert "<td>p_any_empty</td>" in result._repr_html_()
-    assert "p_any_empty" in repr(result)
+    chance = f"{math.comb(95, 20) / math.comb(100, 20):.6f}"
+    assert f"<td>{chance}</td>" in result._repr_html_()
+    assert chance in repr(result)
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ TEXTS = [" ".join(f"word{one}" for one in RNG.integers(0, 30 + 15 * label, 12)) 
 FRAME = pd.DataFrame({"a": X[:, 0], "kind": pd.Categorical(RNG.choice(list("pqrs"), 90))})
 OUTER, INNER = KFold(3, shuffle=True, random_state=1), KFold(3)
 SCALED = Pipeline([("scale", StandardScaler()), ("model", LogisticRegression())])
-C = {"model__C": [0.01, 1]}
+PENALTIES = {"model__alpha": [100, 1]}
 ACCURACY, R2, LOG_LOSS = map(get_scorer, ("accuracy", "r2", "neg_log_loss"))
 
 
@@ -79,16 +79,16 @@ CASES = {
     "sparse": (after(StandardScaler(with_mean=False)), C, sparse.coo_array(X), Y, ACCURACY),
     "texts": (after(TfidfVectorizer()), C | {"first__binary": [False, True]}, TEXTS, Y, LOG_LOSS),
     "series of texts": (after(TfidfVectorizer()), C, pd.Series(TEXTS, range(90, 0, -1)), Y, "neg_log_loss"),
-    "dicts": (after(DictVectorizer()), C, FRAME.to_dict("records"), Y, "average_precision"),
-    "lists": (SCALED, C, X.tolist(), Y.tolist(), "neg_brier_score"),
-    "images": (after(FunctionTransformer(flattened)), C, X.reshape(90, 2, 3), Y, ACCURACY),
-    "y as a column": (SCALED, C, X, pd.DataFrame(Y), LOG_LOSS),
-    "three classes": (SCALED, C, X, np.array(list("abc"))[THREE], "roc_auc_ovr"),
-    "made scorer": (SCALED, C, X, Y, make_scorer(fbeta_score, beta=2)),
-    "function of a series": (SCALED, C, X, pd.Series(Y, range(100, 190)), weighted_by_index),
+    "dicts": (after(DictVectorizer()), PENALTIES, FRAME.to_dict("records"), Y, "average_precision"),
+    "lists": (SCALED, PENALTIES, X.tolist(), Y.tolist(), "neg_brier_score"),
+    "images": (after(FunctionTransformer(flattened)), PENALTIES, X.reshape(90, 2, 3), Y, ACCURACY),
+    "y as a column": (SCALED, PENALTIES, X, pd.DataFrame(Y), LOG_LOSS),
+    "three classes": (SCALED, PENALTIES, X, np.array(list("abc"))[THREE], "roc_auc_ovr"),
+    "made scorer": (SCALED, PENALTIES, X, Y, make_scorer(fbeta_score, beta=2)),
+    "function of a series": (SCALED, PENALTIES, X, pd.Series(Y, range(100, 190)), weighted_by_index),
     "tokens": (after(TfidfVectorizer(analyzer=list)), C, [text.split() for text in TEXTS], Y, LOG_LOSS),
-    "ordinal": (SCALED, C, X, THREE, "neg_mean_absolute_error"),
-    "function": (SCALED, C, X, Y, few_weights),
+    "ordinal": (SCALED, PENALTIES, X, THREE, "neg_mean_absolute_error"),
+    "function": (SCALED, PENALTIES, X, Y, few_weights),
     "steps in the grid": (
         SCALED,
         [C | {"scale": ["passthrough", PCA(2)]}, {"model": [SVC(random_state=0)]}],
@@ -98,8 +98,14 @@ CASES = {
     ),
     "sampler": (SAMPLER, {"svc__C": [1, 9]}, X, Y, ACCURACY),
     "sampler, our metric": (SAMPLER, {"svc__C": [1, 9]}, X, Y, "accuracy"),
-    "columns by name": (after(ENCODER), C, FRAME, Y, "accuracy"),
-    "wrapped pipeline": (VotingClassifier([("one", after(ENCODER))]), {"one__model__C": [0.01, 1]}, FRAME, Y, ACCURACY),
+    "columns by name": (after(ENCODER), PENALTIES, FRAME, Y, "accuracy"),
+    "wrapped pipeline": (
+        VotingClassifier([("one", after(ENCODER))]),
+        {"one__model__alpha": [100, 1]},
+        FRAME,
+        Y,
+        ACCURACY,
+    ),
     "categories": (BOOSTING, {"max_depth": [1, 3]}, FRAME, Y, LOG_LOSS),
     "listed categories": (
         clone(BOOSTING).set_params(categorical_features=[1]),
@@ -174,7 +180,9 @@ def test_any_splits_even_for_a_model_that_minds_the_rows_order(outer):
 
 def test_a_group_splitter():
     groups = np.arange(90) // 6
-    found = audit(SCALED, C, X, Y, metric=LOG_LOSS, folds=GroupKFold(3), inner_folds=GroupKFold(2), groups=groups)
+    found = audit(
+        SCALED, PENALTIES, X, Y, metric=LOG_LOSS, folds=GroupKFold(3), inner_folds=GroupKFold(2), groups=groups
+    )
     search = GridSearchCV(SCALED, C, scoring=LOG_LOSS, cv=GroupKFold(2))
     theirs = cross_val_score(search, X, Y, groups=groups, cv=GroupKFold(3), params={"groups": groups})
     assert found.nested == pytest.approx(theirs.mean())
@@ -196,8 +204,8 @@ def test_weights_count_in_the_fits_and_in_the_scores():
 
 def test_other_fit_parameters():
     params = {"model__sample_weight": RNG.exponential(size=90)}
-    found = audit(SCALED, C, X, Y, metric=LOG_LOSS, folds=OUTER, inner_folds=INNER, params=params)
-    assert_same(found, SCALED, C, X, Y, LOG_LOSS, **params)
+    found = audit(SCALED, PENALTIES, X, Y, metric=LOG_LOSS, folds=OUTER, inner_folds=INNER, params=params)
+    assert_same(found, SCALED, PENALTIES, X, Y, LOG_LOSS, **params)
 
 
 def test_a_sparse_matrix_is_scaled_like_a_dense_one():
@@ -209,7 +217,7 @@ def test_a_sparse_matrix_is_scaled_like_a_dense_one():
 def test_an_unseeded_splitter_follows_the_seed():
     splitter = KFold(3, shuffle=True)
     first, again, other = (
-        audit(SCALED, C, X, Y, folds=splitter, inner_folds=splitter, seed=seed) for seed in (1, 1, 2)
+        audit(SCALED, PENALTIES, X, Y, folds=splitter, inner_folds=splitter, seed=seed) for seed in (1, 1, 2)
     )
     assert first.rows() == again.rows() != other.rows()
     assert splitter.random_state is None
@@ -217,7 +225,7 @@ def test_an_unseeded_splitter_follows_the_seed():
 
 @pytest.mark.parametrize("inner_folds", [None, 3])
 def test_under_a_time_series_split_the_inner_loop_trains_on_the_past(inner_folds):
-    found = audit(SCALED, C, X, Y, folds=TimeSeriesSplit(3, gap=2), inner_folds=inner_folds)
+    found = audit(SCALED, PENALTIES, X, Y, folds=TimeSeriesSplit(3, gap=2), inner_folds=inner_folds)
     for fold in range(3):
         assert all(training.max() + 3 == scored.min() for training, scored in found.inner_splits(fold))
 

@@ -248,18 +248,18 @@ def test_what_was_left_out_or_kept_together_stands_above_the_score(cli):
         assert above.count("Left out as an id") == 2
         assert "2 of the 43 rows" in above
         assert "make up 3 of the rows" in above
-    assert printed.startswith("Left out as an id: the column 'column 1'.")
     assert "Left out as an id" in Path("out/audit/audit.svg").read_text(encoding="utf-8")
 
 
 def test_a_clean_table_leads_with_the_sentence(cli):
     Path("data.csv").write_text(CLEAN)
-    sentence = " ".join(cli(LINE).split("\n\n")[0].split())
+    printed = " ".join(cli(LINE).split())
     nested = pd.read_csv("out/audit/summary.csv").query("method == 'nested'").set_index("measure")["value"]
-    assert sentence == (
+    expected = (
         "The accuracy of SVC on new rows is estimated at {mean:.2f} (95% interval {low:.2f} to {high:.2f}) by nested "
         "cross-validation of 40 rows in 5 stratified folds, with 4 inner folds to choose among 2 candidates."
     ).format(**nested)
+    assert f"audit.svg {expected}" in printed
 
 
 def test_users_text_stays_text(cli):

@@ -46,7 +46,7 @@ def test_a_scorer_has_the_corrected_t_interval():
 @pytest.mark.parametrize("metric", METRICS)
 def test_the_score_lies_inside_its_interval(metric, options):
     model, grid, y = (
-        (LogisticRegression(), {"C": [0.01, 1]}, Y) if METRICS[metric].classifies else (Ridge(), {}, NUMBER)
+        (LogisticRegression(), {"alpha": [100, 1]}, Y) if METRICS[metric].classifies else (Ridge(), {}, NUMBER)
     )
     found = audit(model, grid, X, y, metric=metric, **options)
     assert found.interval[0] < found.nested < found.interval[1]

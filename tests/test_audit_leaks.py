@@ -37,9 +37,9 @@ NEAREST = KNeighborsClassifier(1)
 )
 def test_a_plain_id_is_left_out(name, values):
     x = NOISE.assign(**{name: values})
-    found, without = (audit(LogisticRegression(), {"C": [0.1, 1]}, table, SORTED) for table in (x, NOISE))
+    found, without = (audit(LogisticRegression(), {"alpha": [10, 1]}, table, SORTED) for table in (x, NOISE))
     assert found.rows() == without.rows()
-    assert repr(found).startswith(f"Left out as an id: the column {name!r}")
+    assert f"Left out as an id: the column {name!r}" in repr(found).partition("estimated")[0]
     assert found.model.predict(x).tolist() == without.model.predict(NOISE).tolist()
 
 

@@ -121,7 +121,7 @@ def test_a_metric_without_a_loss_keeps_only_the_repeated_holdout():
 
 @pytest.mark.parametrize(("folds", "explains"), [([2, 15, 30], True), ([2, 5], False)])
 def test_which_k_draws_k_fold_against_leave_one_out(folds, explains):
-    (plot,) = plots_of(run("risk-estimates", n=30, folds=folds, replicates=2000))
+    plot = plots_of(run("risk-estimates", n=30, folds=folds, replicates=2000))[0]
     assert {text.get_text() for text in plot.figure().legends[0].get_texts()} == {
         "K-fold",
         "leave-one-out",

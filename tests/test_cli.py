@@ -112,14 +112,16 @@ def test_a_study_runs_alone_in_a_folder_named_after_its_settings(cli):
     printed = cli("--seed 3 risk-estimates --n 20,40 --replicates 100 --jobs 1 --formats png,pdf")
     folder = Path(printed.splitlines()[-1])
     assert folder == Path("runs/risk-estimates_seed-3_n-20-40_replicates-100_formats-png-pdf")
-    names = ("README.md", "by-n.pdf", "by-n.png", "figure_data.json", "summary.csv")
+    figures = [f"{name}.{suffix}" for name in ("by-n", "errors", "naive-error-bar") for suffix in ("pdf", "png")]
+    names = ("README.md", "figure_data.json", "summary.csv", *figures)
     assert set(contents(folder)) == {"manifest.json", *(f"risk-estimates/{name}" for name in names)}
     assert [path.name for path in Path().iterdir()] == ["runs"]
 
 
 def test_a_quick_run_is_whole_and_repeats_byte_for_byte(cli):
     cli("--quick --jobs 2 --out second")
-    folder = Path(cli("--quick --jobs 1").splitlines()[-1])
+    printed = cli("--quick --jobs 1")
+    folder = Path(printed.splitlines()[-1])
     files = contents(folder)
     assert folder == Path("runs/quick")
     assert not Path("results").exists()
@@ -127,12 +129,15 @@ def test_a_quick_run_is_whole_and_repeats_byte_for_byte(cli):
     manifest = json.loads(files.pop("manifest.json"))
     assert manifest["command"] == "foldlab --quick"
     assert manifest["outputs"] == {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
-    links = re.findall(r"\]\((.+?)\)", files["README.md"].decode())
-    assert {path for path in files if path.endswith(".svg")} <= set(links) <= set(files)
+    pages = {Path(path): content.decode() for path, content in files.items() if path.endswith(".md")}
+    links = {(path.parent / link).as_posix() for path in pages for link in re.findall(r"\]\((.+?)\)", pages[path])}
+    assert {path for path in files if path.endswith((".svg", "/README.md"))} <= links <= set(files)
+    assert len(printed.splitlines()) < 30
+    assert re.search(r"0\.567.*0\.504", printed, re.S)
     ledger = {row["id"]: row for row in csv.DictReader(files["claims.csv"].decode().splitlines())}
     verdicts = {key: ledger[key]["verdict"] for key in ("flat", "kfold-spread", "kfold-spread-prose")}
     assert ledger["cv-target-centroid"]["verdict"] == ledger["logistic"]["verdict"] == "differs"
     assert "svc-linear-1-mean" not in ledger
-    assert "leaves out the part linear-grid" in files["README.md"].decode()
+    assert "leaves out the part linear-grid" in files["breast-cancer/README.md"].decode()
     assert ledger["recht-cifar"]["verdict"] == "cited"
     assert verdicts == {"flat": "reproduced", "kfold-spread": "reproduced", "kfold-spread-prose": "consistent"}

@@ -36,7 +36,7 @@ def test_a_file_gives_what_single_runs_give(cli):
     folder = Path(cli("--config course.toml").splitlines()[-1])
     parts = [run("nested-cv", max_k=k, replicates=count, seed=4).to_frame() for k, count in ((1, 300), (5, 500))]
     assert pd.read_csv(folder / "nested-cv/summary.csv").equals(pd.concat(parts, ignore_index=True))
-    assert "## empty-fold" in (folder / "README.md").read_text(encoding="utf-8")
+    assert "(empty-fold/README.md)" in (folder / "README.md").read_text(encoding="utf-8")
 
 
 def test_flags_override_the_file(cli):

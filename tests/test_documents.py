@@ -82,7 +82,7 @@ def test_a_users_column_names_stay_text(cli):
     cli("export run --out kit")
     assert "&#39;&lt;b&gt;&#39;" in read("kit/index.html")
     assert "<i>.csv" not in read("kit/index.html")
-    signs = latex.table(Table("", ["[a]"], [["*#$&~^{"], ["[1]"]]))
+    signs = latex.table(Table("", ["[a]"], [["*#$&~^{"], ["[1] δ ≤ √Ω"]]))
     assert "\\input{x}" in typeset(read("kit/tables/audit_audit.tex") + signs)
 
 

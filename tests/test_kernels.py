@@ -35,7 +35,7 @@ def polynomial(degree):
 
 
 def logistic(C=1.0):
-    return LogisticRegression(C=C, solver="newton-cholesky", tol=1e-13, max_iter=1000)
+    return LogisticRegression(alpha=1 / C, solver="newton-cholesky", tol=1e-13, max_iter=1000)
 
 
 # The model, its estimator, the number of classes, and the grids to draw from

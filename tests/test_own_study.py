@@ -75,7 +75,7 @@ def test_a_changed_global_reuses_nothing(monkeypatch):
 
 
 def test_words_can_be_swept_and_stay_text():
-    (figure,) = figures(run(Mean, label=["$x_$", "b"], jobs=1)).values()
+    figure = figures(run(Mean, label=["$x_$", "b"], jobs=1))["by-label"]
     assert figure._repr_png_().startswith(b"\x89PNG")
     assert [label.get_text() for label in figure.axes[0].get_xticklabels()] == ["$x_$", "b"]
 

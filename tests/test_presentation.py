@@ -19,8 +19,8 @@ from helpers import run
         (Estimate(-0.00001, 0.003, 9), "0.000 ± 0.003"),
         (Estimate(12345.6, 230.0, 9), "12300 ± 200"),
         (Estimate(-1.234e-22, 3e-24, 9), "-1.23e-22 ± 0.03e-22"),
-        (Estimate(0.0, 0.0, 9), "0 ± 0"),
-        (Estimate(1 / 60, 6e-17 / 60, 2), "0.0166667 ± 0"),
+        (Estimate(0.0, 0.0, 9), "0"),
+        (Estimate(1 / 60, 6e-17 / 60, 2), "0.0166667"),
         (exact(0.2094453), "0.209445"),
         (exact(1234567), "1234567"),
         (exact(1.283485e-10), "1.28e-10"),
@@ -44,7 +44,7 @@ def test_histograms_equal_numpys():
 
 def test_a_sweep_draws_the_summary_with_bands_exact_curves_and_panels():
     result = run("risk-estimates", n=[40, 20, 80], folds=[2, 5], replicates=300)
-    (figure,) = figures(result).values()
+    figure = figures(result)["by-n"]
     assert [axes.get_title() for axes in figure.axes] == ["folds = 2", "folds = 5"] * 2
     rows = result.to_frame().query("folds == 5 and method == 'kfold'").sort_values("n").set_index("measure")
     axes = figure.axes[1]
@@ -75,13 +75,17 @@ BY_DEGREE = {"u-shape", "bias-variance", "fitted-polynomials"}
         ("learning-curves", {"n": [30, 60], "degree": 25}, {"learning-curves", *BY_DEGREE}),
         ("error-bars", {"model": "ols"}, {"coverage-against-width", "intervals", "three-steps"}),
         ("error-bars", {"shift": 100}, {"coverage-against-width", "intervals", "three-steps"}),
-        ("error-bars", {"model": ["centroid", "ols"]}, {"by-model"}),
+        (
+            "error-bars",
+            {"model": ["centroid", "ols"]},
+            {"by-model", "coverage-against-width", "intervals", "three-steps"},
+        ),
         ("cv-target", {"model": "centroid", "shift": 0}, {"estimate-against-truth"}),
         ("test-reuse", {"models": 1, "m": 1, "accuracy": 1}, {"winner"}),
         ("group-splits", {"groups": 60, "folds": 60, "group_effect": 1}, {"random-against-group", "folds"}),
         ("grid-refinement", {"n": 20, "rounds": 1}, {"rounds-svc", "rounds-elastic-net"}),
         ("selection-remedies", {"n": [10, 20], "model": "ridge"}, {"by-n", "which-to-use"}),
-        ("time-splits", {"n": 5000, "folds": 12}, {"folds"}),
+        ("time-splits", {"n": 5000, "folds": 12}, {"estimates", "folds"}),
         ("empty-fold", {"n": range(50, 60), "folds": [2, 3, 4], "positives": [0, 9]}, {"by-n-1", "by-n-2"}),
     ],
 )

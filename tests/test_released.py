@@ -39,7 +39,10 @@ def test_a_run_opens_with_every_row():
 
 def test_its_kit_keeps_every_name_and_number(cli):
     cli("export run --out new")
-    assert numbers_of("kit").items() <= numbers_of("new").items()
+    new = numbers_of("new")
+    for name, old in numbers_of("kit").items():
+        never_varied = float(old["value"]).is_integer() and "±" not in new[name]["pm"]
+        assert new[name] == old or (never_varied and float(new[name]["value"]) == float(old["value"])), name
     files = Path("kit/files.txt").read_text().replace("-learner-", "-model-").split()
     assert set(files) <= set(contents("new"))
 
@@ -57,7 +60,7 @@ def test_its_settings_file_gives_the_same_names_and_the_promised_digits(cli):
     cli("export again --out new")
     assert {name for name in numbers_of("kit") if not name.startswith("audit")} <= set(numbers_of("new"))
     for study in ("risk-estimates", "nested-cv", "repeated-cv", "paired-folds"):
-        old = summary_of("run", study)
+        old = summary_of("run", study).query("not (measure == 'spread_removed' and value == 0)")  # now exact
         kept = old.merge(summary_of("again", study), on=list(old.columns.drop(["value", "mcse"])))
         assert len(kept) == len(old)
         assert kept[["value_y", "mcse_y"]].to_numpy() == pytest.approx(old[["value", "mcse"]].to_numpy(), rel=1e-10)

@@ -1,3 +1,4 @@
+import json
 import re
 import tomllib
 from pathlib import Path
@@ -58,7 +59,7 @@ def test_a_kits_own_style_file_changes_nothing(cli, export):
 def test_the_listed_labels_translate_every_word_of_the_figures_and_tables(cli, export):
     cli("export run --out plain")
     labels = tomllib.loads(read("plain/style.toml"))["labels"]
-    export("[labels]\n" + "\n".join(f"'''{label}''' = '''{label.upper()}'''" for label in labels))
+    export("[labels]\n" + "\n".join(f"{json.dumps(label)} = {json.dumps(label.upper())}" for label in labels))
     table = [line for line in read(f"kit/{TABLE}.md").splitlines() if line.startswith(("|", "*"))]
     figures = [text for path in Path("kit/figures").rglob("*.svg") for text in texts_in(path)]
     assert len(figures) > 20

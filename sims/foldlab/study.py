@@ -55,6 +55,10 @@ class Study(Parameters):
         """Those that describe this setting to a reader."""
         return dict(self)
 
+    def ignored(self) -> dict[str, str]:
+        """The parameters that have no effect here, each with the reason."""
+        return {}
+
     def remarks_on(self, typed: Collection[str]) -> list[str]:
         """What to tell a user who gave these parameters."""
         return []

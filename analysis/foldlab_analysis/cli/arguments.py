@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from pydantic import Field
+
 import foldlab
 from foldlab.engine.plan import Effort, Options
 from foldlab.errors import InputError, flag, unknown
@@ -19,6 +21,7 @@ COMMANDS = {
     "replay": "run the random stream of the note's script through foldlab's kernels",
     "audit": "compare flat with nested cross-validation on your own table",
     "export": "make a course kit from a finished run: a page, figures, tables and numbers to cite",
+    "serve": "open a live page, on which the answer follows the sliders",
 }
 AUDIT_READING = {
     "keep": "COLUMNS",
@@ -36,6 +39,15 @@ commands:
 {commands}
 
 example: foldlab risk-estimates --n 20,40,100 --folds 5,10"""
+
+
+class Address(Parameters):
+    """Where the live page listens."""
+
+    port: int = Field(default=8000, ge=0, le=65535, description="port, or 0 for any free one (default 8000)")
+    host: str = Field(
+        default="127.0.0.1", min_length=1, description="0.0.0.0 lets other computers in (default 127.0.0.1)"
+    )
 
 
 class Parser(argparse.ArgumentParser):
@@ -127,6 +139,11 @@ def _split_command(arguments: Sequence[str]) -> tuple[str, list[str]]:
 def _parser(command: str) -> Parser:
     if command == "list":
         return Parser(command, COMMANDS[command])
+    if command == "serve":
+        parser = Parser(command, COMMANDS[command])
+        parser.options_from(Address)
+        parser.options_from(Options, "jobs")
+        return parser
     if command == "replay":
         parser = Parser(command, COMMANDS[command])
         parser.options_from(Options, "seed", "jobs")

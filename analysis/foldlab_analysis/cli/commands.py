@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import closing
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,13 @@ from foldlab.engine.plan import Options
 from foldlab.engine.workers import start_workers
 from foldlab.errors import InputError, RunError
 from foldlab.studies import STUDIES
-from foldlab_analysis.cli.arguments import parse
+from foldlab_analysis.cli.arguments import Address, parse
 from foldlab_analysis.cli.job import Job, kit_place, make_job
 from foldlab_analysis.output.folder import LOCK, publish
 lazy from foldlab.replay import SCRIPT_SEED, replay
 lazy from foldlab_analysis.kit.export import kit_files
 lazy from foldlab_analysis.kit.style_file import read_style
+lazy from foldlab_analysis.live.server import serve
 lazy from foldlab_analysis.output.display import as_text
 lazy from foldlab_analysis.output.manifest import provenance
 lazy from foldlab_analysis.output.report import Report
@@ -29,6 +31,7 @@ lazy from foldlab_analysis.output.style import Style
 lazy from foldlab_analysis.output.tables import Table, wrapped
 
 FIGURES = "figures"  # within the blocks' folder
+LIVE_LIBRARIES = ("starlette", "uvicorn", "websockets")
 RESUME = "Finished blocks are saved; the same command goes on from there."
 
 
@@ -42,6 +45,8 @@ def run_command(arguments: Sequence[str]) -> int:
             print("\n".join(f"{name:{width}}  {study.question}" for name, study in STUDIES.items()))
         elif command == "export":
             _export(given)
+        elif command == "serve":
+            _serve(given)
         else:
             _carry_out(make_job(command, given))
     except InputError as error:
@@ -100,6 +105,14 @@ def _export(given: dict[str, Any]) -> None:
     files = kit_files(run, style, blocks / FIGURES, options.jobs)
     _publish(folder, files, provenance(run.manifest["command"], run.manifest["seed"], [], None), blocks)
     print(folder)
+
+
+def _serve(given: dict[str, Any]) -> None:
+    options, address = Options.parse({"jobs": given.pop("jobs", None)}), Address.parse(given)
+    if not all(map(find_spec, LIVE_LIBRARIES)):
+        raise InputError('the live page needs an extra; in foldlab\'s folder, run: python -m pip install ".[live]"')
+    with start_workers(options) as workers:
+        serve(address.host, address.port, workers.cores())
 
 
 def _publish(folder: Path, files: dict[str, bytes], origin: dict[str, Any], blocks: Path) -> None:

@@ -4,6 +4,12 @@ import re
 
 from foldlab_analysis.output.tables import THIN_SPACE, Table, on_one_line
 
+# pdflatex has these only in formulas
+SIGNS = "√≤≥≠≈∞αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+SIGN_NAMES = (
+    "surd leq geq neq approx infty alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho "
+    "sigma tau upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+)
 SPECIAL = {
     **{character: "\\" + character for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},  # after \\ they would be read as its options
@@ -11,6 +17,7 @@ SPECIAL = {
     **{"<": r"\textless{}", ">": r"\textgreater{}", '"': "''", "`": "{`}"},
     **{"±": r"\ensuremath{\pm}", "×": r"\ensuremath{\times}", "−": r"\ensuremath{-}", "–": "--"},
     **{"²": r"\textsuperscript{2}", "…": r"\ldots{}"},
+    **{sign: rf"\ensuremath{{\{name}}}" for sign, name in zip(SIGNS, SIGN_NAMES.split(), strict=True)},
     **{THIN_SPACE: r"\,", "·": r"\ensuremath{\cdot}"},
 }
 LONG_CELL, MANY_ROWS = 60, 40

@@ -21,11 +21,16 @@ def command_of(result: Result, request: Request, origin: Mapping[str, Any]) -> s
         return ""
     if STUDIES.get(result.study.name) is not result.study:
         return str(origin["command"])
+    return typed_command(request, origin["seed"], _effort(result, request))
+
+
+def typed_command(request: Request, seed: int, effort: Mapping[str, str] = frozendict()) -> str:
+    """For a built-in study."""
     options = {name: ",".join(map(show, values)) for name, values in request.given.items() if values != [None]}
     if "data" in options:  # its label adds a digest to the file's name
         options["data"] = options["data"].rpartition(" (")[0]
-    options |= _effort(result, request) | ({"seed": str(origin["seed"])} if origin["seed"] else {})
-    words = ["foldlab", result.study.name]
+    options |= {**effort, **({"seed": str(seed)} if seed else {})}
+    words = ["foldlab", request.study.name]
     for name, value in options.items():
         words += [flag(name)] if request.given.get(name, [None])[0] is True else [flag(name), value]
     return shlex.join(words)

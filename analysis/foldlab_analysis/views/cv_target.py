@@ -10,7 +10,7 @@ from foldlab.findings import Finding
 from foldlab.studies.bases.fields import SIMULATED
 from foldlab_analysis.drawing.plots import BLUE, INK, ORANGE, Plot, legend_below
 from foldlab_analysis.output.prose import says
-from foldlab_analysis.views.layout import Chart, Columns, Story, Topic, View
+from foldlab_analysis.views.layout import Chart, Columns, Glimpse, Story, Topic, View
 from foldlab_analysis.views.phrases import dataset_and_model, folds_in_words
 from foldlab_analysis.views.sentences import (
     ZERO,
@@ -100,4 +100,5 @@ def view(words: Words) -> View:
         ],
         hint=f"The smaller error marks the {words.risk} that the score estimates better.",
         setting_plots=_plots,
+        glimpse=lambda _: Glimpse(words.score, {"kfold": "K-fold"}, {"folds": "Folds"}),
     )

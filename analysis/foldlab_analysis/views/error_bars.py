@@ -17,6 +17,7 @@ from foldlab_analysis.output.rounding import brief
 from foldlab_analysis.views.layout import (
     Chart,
     Columns,
+    Glimpse,
     Story,
     Topic,
     View,
@@ -46,6 +47,13 @@ INTERVALS = {  # within a sentence
     "corrected-t": "the corrected t",
     "conservative-z": "the conservative z",
     "bates": "the interval of Bates et al.",
+}
+ENDS = {
+    "kfold": "K-fold",
+    "naive-z_low": "naive interval, from",
+    "naive-z_high": "naive interval, to",
+    "bates_low": "Bates et al., from",
+    "bates_high": "Bates et al., to",
 }
 STEPS = {
     "naive_se": "Mean naive bar",
@@ -212,4 +220,5 @@ def view(words: Words) -> View:
         ],
         hint="A line below the promised level belongs to an interval that misses too often.",
         setting_plots=_plots,
+        glimpse=lambda _: Glimpse(words.score, ENDS, {"folds": "Folds"}),
     )

@@ -7,7 +7,7 @@ from foldlab.findings import Finding
 from foldlab_analysis.drawing.distributions import scores_plot
 from foldlab_analysis.drawing.plots import Plot
 from foldlab_analysis.output.prose import says
-from foldlab_analysis.views.layout import Chart, Columns, Story, Topic, View, lines_of
+from foldlab_analysis.views.layout import Chart, Columns, Glimpse, Story, Topic, View, lines_of
 from foldlab_analysis.views.phrases import counted, model_in_words
 from foldlab_analysis.views.sentences import (
     ZERO,
@@ -73,4 +73,5 @@ VIEW = View(
     ],
     hint="An honest score lies near the true error of its own method.",
     setting_plots=_plots,
+    glimpse=lambda _: Glimpse("error rate", METHODS, {"folds": "Folds"}, truth="screen_truth"),
 )

@@ -12,7 +12,7 @@ from foldlab.findings import Finding
 from foldlab.parameters import describe
 from foldlab_analysis.drawing.plots import LINES, Plot, draw_band, legend_below
 from foldlab_analysis.output.prose import says
-from foldlab_analysis.views.layout import Chart, Columns, Story, Topic, View, beside, lines_of
+from foldlab_analysis.views.layout import Chart, Columns, Glimpse, Story, Topic, View, beside, lines_of
 from foldlab_analysis.views.phrases import counted, model_in_words
 from foldlab_analysis.views.sentences import (
     ZERO,
@@ -75,6 +75,12 @@ def _draw(figure: Figure, finding: Finding) -> None:
     legend_below(figure, *row)
 
 
+def _glimpse(setting: Any) -> Glimpse:
+    last = f"_round{setting.rounds}"
+    scores = {"cv_round1": "best score, first grid", f"cv{last}": "best score, last grid", f"cv-nested{last}": "nested"}
+    return Glimpse(LOSSES[setting.model].lower(), scores, {"folds": "Folds"}, truth=f"cv-truth{last}")
+
+
 VIEW = View(
     Story("Refining a grid around its winner", Topic.TUNING, _simulated, _answer),
     tables=[
@@ -92,4 +98,5 @@ VIEW = View(
     flattering="negative",
     result_plots=_plots,
     no_sweep_over=("model",),
+    glimpse=_glimpse,
 )

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from foldlab.findings import Finding
+from foldlab.models.populations.base import CHANCE
 from foldlab_analysis.drawing.diagrams import SCORED, TRAINED, draw_rounds, role_legend, rounds_of
 from foldlab_analysis.drawing.distributions import scores_plot
 from foldlab_analysis.drawing.plots import INK, Plot
@@ -15,6 +16,7 @@ from foldlab_analysis.output.prose import says
 from foldlab_analysis.views.layout import (
     BIAS_AND_SPREAD,
     Columns,
+    Glimpse,
     Story,
     Topic,
     View,
@@ -85,4 +87,5 @@ VIEW = View(
     flattering="negative",
     hint="Random folds look better than the truth by as much as recognising the patient is worth.",
     setting_plots=_plots,
+    glimpse=lambda _: Glimpse("error rate", METHODS, METHODS, truth=CHANCE),
 )

@@ -62,6 +62,16 @@ class Columns:
 
 
 @dataclass(frozen=True)
+class Glimpse:
+    """What to show of a single replicate. Whatever a setting lacks is left out."""
+
+    quantity: str
+    estimates: Mapping[str, str]  # labels by the names of `score`
+    splits: Mapping[str, str] = field(default_factory=dict)  # titles by the names of `pick`
+    truth: str | float | None = "truth"  # a name of `score`, or the truth of every replicate
+
+
+@dataclass(frozen=True)
 class View:
     story: Story
     tables: Sequence[Columns]
@@ -77,6 +87,7 @@ class View:
     sweep_names: Mapping[str, str] = field(default_factory=dict)  # file names by x axis, in place of by-<parameter>
     sweep_plots: Callable[[Result, Request], Iterable[Plot]] | None = None  # in place of one figure of the charts
     undrawn: Collection[str] = ()  # the reference run's figures that would teach nothing
+    glimpse: Callable[[Any], Glimpse] | None = None  # takes a setting
 
     @property
     def sweep_tables(self) -> list[Columns]:

@@ -12,7 +12,7 @@ from foldlab_analysis.drawing.diagrams import ASIDE, SCORED, TRAINED, draw_round
 from foldlab_analysis.drawing.distributions import scores_plot
 from foldlab_analysis.drawing.plots import Plot
 from foldlab_analysis.output.prose import says
-from foldlab_analysis.views.layout import Chart, Columns, Story, Topic, View, lines_of
+from foldlab_analysis.views.layout import Chart, Columns, Glimpse, Story, Topic, View, lines_of
 from foldlab_analysis.views.phrases import dataset_and_model, folds_in_words
 from foldlab_analysis.views.sentences import (
     above,
@@ -123,4 +123,5 @@ def view(words: Words) -> View:
         flattering=words.flattering,
         setting_plots=_plots,
         undrawn=("folds_model-ridge_metric-error_n-40_d-20_shift-1_sampling-stratified",),
+        glimpse=lambda _: Glimpse(words.score, METHODS, {"outer": "Outer folds"}),
     )

@@ -16,7 +16,7 @@ from foldlab_analysis.drawing.dots import draw_dots
 from foldlab_analysis.drawing.plots import GREY, Plot, legend_below
 from foldlab_analysis.drawing.sweeps import axis_of, sweep_plots
 from foldlab_analysis.output.prose import says
-from foldlab_analysis.views.layout import Chart, Columns, Story, Topic, View, lines_of
+from foldlab_analysis.views.layout import Chart, Columns, Glimpse, Story, Topic, View, lines_of
 from foldlab_analysis.views.phrases import counted, dataset_and_model, model_in_words
 from foldlab_analysis.views.sentences import (
     ZERO,
@@ -183,6 +183,9 @@ COMPARISON = View(
         Chart("Width", lines_of(INTERVALS, "width")),
     ],
     hint="Only the paired methods use how often the models agree.",
+    glimpse=lambda _: Glimpse(
+        "width of the interval", {f"{name}_width": label for name, label in INTERVALS.items()}, truth=None
+    ),
 )
 
 
@@ -208,4 +211,5 @@ def shared_folds(words: Words) -> View:
         hint="Shared folds cancel the part of the split's noise that the two learners have in common.",
         setting_plots=_fold_plots,
         sweep_plots=_fold_sweeps,
+        glimpse=lambda _: Glimpse(f"difference in {words.score}", FOLDS, {"folds": "Shared folds"}),
     )

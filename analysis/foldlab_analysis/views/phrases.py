@@ -58,5 +58,5 @@ def _rows(setting: Any) -> str:
         return f"{rows} of pure noise: {features} without any sign of the row's class{unequal}"
     if setting.population == "rings":
         return f"{rows} with {features}, from two classes that lie on rings{unequal}"
-    apart = f"whose centres lie {show(2.0 * setting.shift)} standard deviations apart"
+    apart = f"whose centres lie {show(2.0 * setting.shift)} standard deviation{'s' * (setting.shift != 0.5)} apart"
     return f"{rows} with {features}, from two normal classes {apart}{unequal}"

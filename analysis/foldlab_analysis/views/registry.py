@@ -59,3 +59,9 @@ def view_of(result: Result, request: Request | None = None) -> View:
     """In words that are true of one request's settings, or by default of all."""
     view = VIEWS.get(result.study) or own_study.view(result)
     return view if isinstance(view, View) else view(words_for(request.settings if request else list(result.findings)))
+
+
+def usual_view(study: type[Study]) -> View:
+    """A built-in study's, before any setting is known."""
+    view = VIEWS[study]
+    return view if isinstance(view, View) else view(words_for([]))

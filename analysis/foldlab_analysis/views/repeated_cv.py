@@ -8,6 +8,7 @@ from foldlab_analysis.output.prose import says
 from foldlab_analysis.views.layout import (
     Chart,
     Columns,
+    Glimpse,
     Story,
     Topic,
     View,
@@ -43,6 +44,12 @@ def _answer(finding: Finding) -> str:
     )
 
 
+def _glimpse(setting: Any) -> Glimpse:
+    estimates = {"single": "one partition", "kfold": "all partitions"}
+    ends = {"low": "naive interval, from", "high": "naive interval, to"}
+    return Glimpse(setting.scoring().noun, estimates | ends, {"folds": "The first partition"})
+
+
 VIEW = View(
     Story("Repeating cross-validation", Topic.ESTIMATES, _simulated, _answer),
     tables=[
@@ -65,4 +72,5 @@ VIEW = View(
     ],
     featured={"repeats": 20},
     hint="Repeats remove only the noise of the split, while the naive bar counts each repeat as new data.",
+    glimpse=_glimpse,
 )

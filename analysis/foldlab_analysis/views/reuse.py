@@ -9,7 +9,7 @@ from foldlab.parameters import show
 from foldlab_analysis.drawing.distributions import scores_plot
 from foldlab_analysis.drawing.plots import Plot
 from foldlab_analysis.output.prose import says
-from foldlab_analysis.views.layout import Chart, Columns, Story, Topic, View, lines_of
+from foldlab_analysis.views.layout import Chart, Columns, Glimpse, Story, Topic, View, lines_of
 from foldlab_analysis.views.phrases import counted
 from foldlab_analysis.views.sentences import (
     ZERO,
@@ -100,6 +100,7 @@ BEST_OF_MANY = View(
     hint="Any height above zero is luck that the choice of a winner has turned into a score.",
     flattering="positive",
     setting_plots=_plots,
+    glimpse=lambda setting: Glimpse("accuracy", SETS, truth=setting.accuracy),
 )
 
 ADAPTIVE = View(
@@ -119,4 +120,7 @@ ADAPTIVE = View(
     hint="An honest hold-out reports the accuracy on fresh data; any distance between those two lines is overfitting. "
     "The parameter real counts the features that carry signal.",
     one_scale=True,
+    glimpse=lambda _: Glimpse(
+        "accuracy", {f"standard_{name}": ACCURACIES[name] for name in ("train", "holdout")}, truth="standard_fresh"
+    ),
 )

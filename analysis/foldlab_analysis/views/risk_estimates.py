@@ -18,7 +18,7 @@ from foldlab_analysis.drawing.sweeps import axis_of, sweep_plots
 from foldlab_analysis.output.prose import joined, says
 from foldlab_analysis.output.rounding import brief
 from foldlab_analysis.views import which_k
-from foldlab_analysis.views.layout import Columns, Story, Topic, View, bias_and_spread, bias_label
+from foldlab_analysis.views.layout import Columns, Glimpse, Story, Topic, View, bias_and_spread, bias_label
 from foldlab_analysis.views.phrases import dataset_and_model, folds_in_words
 from foldlab_analysis.views.sentences import (
     above,
@@ -236,4 +236,5 @@ def view(words: Words) -> View:
         setting_plots=_plots,
         sweep_plots=_sweep_plots,
         undrawn=("errors_n-10_balance-0.2", "naive-error-bar_n-10_balance-0.2"),
+        glimpse=lambda _: Glimpse(words.score, _methods(words), {"holdout": "Hold-out", "kfold": "K-fold"}),
     )

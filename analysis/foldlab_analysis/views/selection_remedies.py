@@ -13,7 +13,18 @@ from foldlab.parameters import describe
 from foldlab_analysis.drawing.dots import draw_dots
 from foldlab_analysis.drawing.plots import GREY, Plot, legend_below
 from foldlab_analysis.output.prose import says
-from foldlab_analysis.views.layout import Chart, Columns, Story, Topic, View, beside, bias_chart, bias_label, lines_of
+from foldlab_analysis.views.layout import (
+    Chart,
+    Columns,
+    Glimpse,
+    Story,
+    Topic,
+    View,
+    beside,
+    bias_chart,
+    bias_label,
+    lines_of,
+)
 from foldlab_analysis.views.phrases import dataset_and_model
 from foldlab_analysis.views.sentences import (
     ZERO,
@@ -162,4 +173,5 @@ def view(words: Words) -> View:
         flattering=words.flattering,
         result_plots=_plots,
         no_sweep_over=("shift", "model"),
+        glimpse=lambda _: Glimpse(words.score, REPORTS, {"folds": "Folds"}, truth="best_truth"),
     )

@@ -16,6 +16,7 @@ from foldlab_analysis.output.prose import says
 from foldlab_analysis.views.layout import (
     BIAS_AND_SPREAD,
     Columns,
+    Glimpse,
     Story,
     Topic,
     View,
@@ -95,4 +96,5 @@ VIEW = View(
     flattering="negative",
     hint="A split is unbiased if its forecasts reach as far as they will in use. None can see a change of regime.",
     setting_plots=_plots,
+    glimpse=lambda _: Glimpse("squared error", METHODS, {"random": METHODS["random"]}),
 )

@@ -18,7 +18,7 @@ from foldlab_analysis.drawing.plots import BLUE, GREEN, INK, LINES, ORANGE, PINK
 from foldlab_analysis.drawing.sweeps import log_y
 from foldlab_analysis.output.prose import cell, joined, prose_of, quoted, says
 from foldlab_analysis.output.tables import Table
-from foldlab_analysis.views.layout import Chart, Columns, Story, Topic, View, lines_of
+from foldlab_analysis.views.layout import Chart, Columns, Glimpse, Story, Topic, View, lines_of
 from foldlab_analysis.views.phrases import dataset_and_model, folds_in_words
 from foldlab_analysis.views.sentences import (
     ZERO,
@@ -184,6 +184,11 @@ def _label_candidates(axes: Axes, finding: Finding) -> None:
     axes.set_xlabel(finding.figure_data["parameter"])
 
 
+def _glimpse(setting: Any) -> Glimpse:
+    scores = {f"kfold {label}": f"K-fold, candidate {label}" for label in setting.labels()}
+    return Glimpse(setting.scoring().noun, scores, {"folds": "Folds"}, truth="best_truth")
+
+
 def view(words: Words) -> View:
     methods = CHOICES | {"ideal": "the truly best candidate"}
     return View(
@@ -200,4 +205,5 @@ def view(words: Words) -> View:
         hint="The distance to the truly best candidate is the price of having to choose from the data.",
         setting_plots=_plots,
         setting_tables=_tables,
+        glimpse=_glimpse,
     )

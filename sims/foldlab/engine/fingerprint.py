@@ -16,7 +16,8 @@ from typing import Any
 from pydantic import BaseModel
 
 INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
-LIBRARY_FOLDERS = [Path(__file__).resolve().parents[1], *(Path(folder).resolve() for folder in INSTALLED)]
+LIBRARY_FOLDERS = [Path(folder).resolve() for folder in INSTALLED]
+KNOWN_PACKAGES = sys.stdlib_module_names | {"foldlab", "foldlab_analysis"}  # ours have digests of their own
 TRANSPARENT_WRAPPERS = ("_lru_cache_wrapper", "CPUDispatcher")  # a cache and Numba change no result
 # What Python and pydantic put into a class by themselves
 BOOKKEEPING = (
@@ -64,8 +65,7 @@ class _Describer(pickle.Pickler):
     def _named(self, thing: Any) -> list[Any]:
         module = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__ or ""
         if _is_library(module) and not getattr(thing, "__closure__", None):
-            package = sys.modules[module.partition(".")[0]]
-            return [module, getattr(thing, "__qualname__", ""), str(getattr(package, "__version__", ""))]
+            return [module, getattr(thing, "__qualname__", ""), _version(module.partition(".")[0])]
         if id(thing) in self._seen:
             return ["seen", self._seen[id(thing)][0]]
         self._seen[id(thing)] = len(self._seen), thing
@@ -85,8 +85,12 @@ class _Describer(pickle.Pickler):
         return [getattr(thing, "__bases__", ()), members]
 
 
+def _version(package: str) -> str:
+    return "" if package in sys.stdlib_module_names else str(getattr(sys.modules[package], "__version__", ""))
+
+
 def _is_library(name: str) -> bool:
-    if name.partition(".")[0] in sys.stdlib_module_names and name in sys.modules:
+    if name.partition(".")[0] in KNOWN_PACKAGES and name in sys.modules:
         return True
     file = getattr(sys.modules.get(name), "__file__", None)
     return bool(file and name != "__main__" and _is_installed(file))

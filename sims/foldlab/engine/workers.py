@@ -1,5 +1,7 @@
 """Where blocks are computed: local threads, local processes or a Dask cluster, all through joblib."""
 
+import copyreg
+import operator
 import os
 import signal
 import threading
@@ -8,6 +10,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from types import LazyImportType
 from typing import Any
 
 lazy import psutil
@@ -27,6 +30,9 @@ SECONDS_FOR_PROCESSES = 4  # for each core; threads start at once, but lose a fi
 
 # Catching warnings is not thread-safe, so scikit-learn's fits take turns on a cluster's worker with several threads.
 _ONE_AT_A_TIME = threading.RLock()
+
+# A user's study travels to the workers with what it names, and pickle does not know a lazy import.
+copyreg.pickle(LazyImportType, lambda lazy: (operator.getitem, ([lazy.resolve()], 0)))
 
 
 @dataclass
@@ -84,11 +90,11 @@ def _tasks(blocks: Sequence[Block]) -> list[list[Block]]:
 
 def process_backend(jobs: int) -> dict[str, Any]:
     """joblib's settings for worker processes. Calls with the same settings share the processes."""
-    start = {"initializer": _follow_parent, "initargs": (os.getpid(),)}
+    start = {"initializer": follow_parent, "initargs": (os.getpid(),)}
     return {"backend": "loky", "n_jobs": jobs, "inner_max_num_threads": 1, **start}
 
 
-def _follow_parent(pid: int) -> None:
+def follow_parent(pid: int) -> None:
     """A worker leaves Ctrl-C to its parent, and does not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):  # the parent draws the figures, which must not be left for the end

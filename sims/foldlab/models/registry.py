@@ -42,7 +42,7 @@ MODELS = {
         kernel=Discriminant,
     ),
     "logistic": Model(
-        "sklearn.linear_model.LogisticRegression",
+        "foldlab.models.logistic_regression.LogisticRegression",
         grid={"C": (0.001, 0.01, 0.1, 1, 10, 100)},
         settings={"max_iter": 10_000, "tol": 1e-8},
         kernel=Logistic,

@@ -1,4 +1,3 @@
-const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const menu = document.getElementById("menu");
 const narrow = matchMedia("screen and (max-width: 60rem)");
 
@@ -38,18 +37,6 @@ function enlarge(button) {
   dialog.showModal();
 }
 
-async function copy(button) {
-  const code = button.previousElementSibling;
-  getSelection().selectAllChildren(code);
-  try {
-    await navigator.clipboard.writeText(code.textContent);
-    button.textContent = "Copied";
-  } catch {  // a page on plain HTTP has no clipboard
-    button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
-  }
-  setTimeout(() => { button.textContent = "Copy"; }, 2000);
-}
-
 function toggleNames(button) {
   button.setAttribute("aria-pressed", button.closest(".table").classList.toggle("named"));
 }
@@ -58,18 +45,12 @@ function fitMenu() {
   menu.open = !narrow.matches;
 }
 
-const ON_CLICK = {
+onClick({
   "[data-name]": element => element.matches("td") && String(getSelection()) || offerName(element),
   ".enlarge": enlarge,
   ".copy": copy,
   ".show-names": toggleNames,
   "nav a": fitMenu,
-};
-addEventListener("click", event => {
-  for (const [selector, action] of Object.entries(ON_CLICK)) {
-    const element = event.target.closest(selector);
-    if (element) action(element);
-  }
 });
 for (const select of all(".filters select")) select.addEventListener("change", filterClaims);
 for (const explorer of all(".explorer")) explorer.addEventListener("input", () => showSetting(explorer));

@@ -21,11 +21,12 @@ FITS_AT_ONCE = 64  # small sets of fits are joined until there are so many
 
 
 class Logistic(LinearKernel):
-    parameters: ClassVar = {"C": (1.0, is_number(1e-8, 1e5))}
+    parameters: ClassVar = {"C": (1.0, is_number(1e-8, 1e5)), "alpha": (1.0, is_number(1e-5, 1e8))}
     least_batch = 8
 
     def suits_task(self) -> bool:
-        return self.task.classes == 2 and self.columns() <= MAX_COLUMNS + 1
+        has_both = any({"C", "alpha"} <= candidate.keys() for candidate in self.candidates)
+        return not has_both and self.task.classes == 2 and self.columns() <= MAX_COLUMNS + 1
 
     def narrows(self) -> bool:
         return self.task.features > 1.5 * self.task.rows
@@ -51,14 +52,14 @@ class Logistic(LinearKernel):
         one_step = 150 + 2 * rows + 0.07 * columns * (rows + columns)
         # A fit takes more steps the more rows it lacks, and the less a penalty restrains classes that separate.
         steps, separable = 8 + 55 * work.scored / (work.fits * rows), min(2, 3 * columns / rows)
-        hardness = sum(1 + separable * max(0, math.log10(c)) for c in self.values_of("C"))
+        hardness = sum(1 + separable * max(0, -math.log10(penalty)) for penalty in self._penalties().tolist())
         return hardness * (newton + work.fits * steps * one_step)
 
     def cells(self, work: Work) -> int:
         return super().cells(work) + len(self.candidates) * self.columns() * (self.columns() + work.fits // work.sets)
 
     def _penalties(self) -> Floats:
-        return 1 / np.array(self.values_of("C"), float)
+        return np.array(self.values_of("alpha"), float) / np.array(self.values_of("C"), float)
 
     def _all_rows(self, batch: Batch) -> tuple[Floats, Floats]:
         """Coefficients by (replicate, candidate, column), and the inverse Hessians there."""

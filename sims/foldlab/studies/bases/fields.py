@@ -1,6 +1,7 @@
 """Parameters and checks that several studies share."""
 
 import math
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainValidator
@@ -23,8 +24,9 @@ def _word(value: Any) -> Any:
     return value
 
 
-def _choice(description: str, allowed: str) -> Any:
-    return Field(description=description, json_schema_extra={"allowed": allowed})
+def _choice(description: str, allowed: str, names: Iterable[str] = ()) -> Any:
+    """`names` are those that a menu can offer."""
+    return Field(description=description, examples=list(names), json_schema_extra={"allowed": allowed})
 
 
 Rows = Annotated[int, Field(ge=4, le=100_000, description="rows")]
@@ -37,11 +39,15 @@ Folds = Annotated[
     _choice("folds", "a whole number, at least 2 and at most 100,000, or loo for leave-one-out"),
 ]
 ModelName = Annotated[
-    str, PlainValidator(_word), _choice("model", f"one of {', '.join(MODELS)}; NAME:PARAMETER=VALUE fixes a parameter")
+    str,
+    PlainValidator(_word),
+    _choice("model", f"one of {', '.join(MODELS)}; NAME:PARAMETER=VALUE fixes a parameter", MODELS),
 ]
-RivalName = Annotated[str | None, PlainValidator(_word), _choice("second model, on all features", "as for the model")]
-PopulationName = Annotated[str | None, _choice("population", f"one of {', '.join(POPULATIONS)}")]
-MetricName = Annotated[str, _choice("metric", f"one of {', '.join(METRICS)}")]
+RivalName = Annotated[
+    str | None, PlainValidator(_word), _choice("second model, on all features", "as for the model", MODELS)
+]
+PopulationName = Annotated[str | None, _choice("population", f"one of {', '.join(POPULATIONS)}", POPULATIONS)]
+MetricName = Annotated[str, _choice("metric", f"one of {', '.join(METRICS)}", METRICS)]
 DataName = Annotated[
     str | None, PlainValidator(_word), _choice("your table as the population", "one CSV or Excel file")
 ]

@@ -142,7 +142,6 @@ class SamplingStudy(TakesModel):
         return remarks
 
     def ignored(self) -> dict[str, str]:
-        """The parameters that have no effect here, each with the reason."""
         reason = "with a table" if self.is_table() else f"with {describe({'population': self.population})}"
         if self.is_table() or self.population == "sine":
             return dict.fromkeys(["d", "shift", "correlation", "balance"], reason)
