@@ -76,9 +76,9 @@ class Undersampling(Pipeline):
 
 SAMPLER = Undersampling([("scale", StandardScaler()), ("svc", SVC())])
 CASES = {
-    "sparse": (after(StandardScaler(with_mean=False)), C, sparse.coo_array(X), Y, ACCURACY),
-    "texts": (after(TfidfVectorizer()), C | {"first__binary": [False, True]}, TEXTS, Y, LOG_LOSS),
-    "series of texts": (after(TfidfVectorizer()), C, pd.Series(TEXTS, range(90, 0, -1)), Y, "neg_log_loss"),
+    "sparse": (after(StandardScaler(with_mean=False)), PENALTIES, sparse.coo_array(X), Y, ACCURACY),
+    "texts": (after(TfidfVectorizer()), PENALTIES | {"first__binary": [False, True]}, TEXTS, Y, LOG_LOSS),
+    "series of texts": (after(TfidfVectorizer()), PENALTIES, pd.Series(TEXTS, range(90, 0, -1)), Y, "neg_log_loss"),
     "dicts": (after(DictVectorizer()), PENALTIES, FRAME.to_dict("records"), Y, "average_precision"),
     "lists": (SCALED, PENALTIES, X.tolist(), Y.tolist(), "neg_brier_score"),
     "images": (after(FunctionTransformer(flattened)), PENALTIES, X.reshape(90, 2, 3), Y, ACCURACY),
@@ -86,12 +86,12 @@ CASES = {
     "three classes": (SCALED, PENALTIES, X, np.array(list("abc"))[THREE], "roc_auc_ovr"),
     "made scorer": (SCALED, PENALTIES, X, Y, make_scorer(fbeta_score, beta=2)),
     "function of a series": (SCALED, PENALTIES, X, pd.Series(Y, range(100, 190)), weighted_by_index),
-    "tokens": (after(TfidfVectorizer(analyzer=list)), C, [text.split() for text in TEXTS], Y, LOG_LOSS),
+    "tokens": (after(TfidfVectorizer(analyzer=list)), PENALTIES, [text.split() for text in TEXTS], Y, LOG_LOSS),
     "ordinal": (SCALED, PENALTIES, X, THREE, "neg_mean_absolute_error"),
     "function": (SCALED, PENALTIES, X, Y, few_weights),
     "steps in the grid": (
         SCALED,
-        [C | {"scale": ["passthrough", PCA(2)]}, {"model": [SVC(random_state=0)]}],
+        [PENALTIES | {"scale": ["passthrough", PCA(2)]}, {"model": [SVC(random_state=0)]}],
         X,
         Y,
         ACCURACY,
@@ -183,7 +183,7 @@ def test_a_group_splitter():
     found = audit(
         SCALED, PENALTIES, X, Y, metric=LOG_LOSS, folds=GroupKFold(3), inner_folds=GroupKFold(2), groups=groups
     )
-    search = GridSearchCV(SCALED, C, scoring=LOG_LOSS, cv=GroupKFold(2))
+    search = GridSearchCV(SCALED, PENALTIES, scoring=LOG_LOSS, cv=GroupKFold(2))
     theirs = cross_val_score(search, X, Y, groups=groups, cv=GroupKFold(3), params={"groups": groups})
     assert found.nested == pytest.approx(theirs.mean())
 

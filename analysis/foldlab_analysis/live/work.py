@@ -29,7 +29,8 @@ from foldlab_analysis.output.study_tables import tables_of
 from foldlab_analysis.views.registry import view_of
 
 # Times are those that a study expects for one core. They follow from the parameters alone.
-FIRST_SECONDS, LONGEST_FIRST_SECONDS, LAST_SECONDS = 0.06, 0.6, 6
+FIRST_SECONDS, LONGEST_FIRST_SECONDS, LAST_SECONDS = 0.025, 0.4, 6
+WITHOUT_KERNEL = 3  # scikit-learn's fits can take this many times as long as expected
 FEWEST_REPLICATES, MOST_REPLICATES = 20, 100_000
 GROWTH = 5  # from one answer's replicates to the next one's
 
@@ -115,7 +116,7 @@ def rehearse(study: type[Study], typed: Mapping[str, str], draw: bool = False) -
 def _counts(setting: Study) -> list[int]:
     if not isinstance(setting, Simulation):
         return [] if isinstance(setting, Computation) else [0]
-    each = setting.seconds_per_replicate()
+    each = setting.seconds_per_replicate() * (1 if setting.suits_threads() else WITHOUT_KERNEL)
     if each * max(FEWEST_REPLICATES, setting.batch_size()) > LONGEST_FIRST_SECONDS:
         return []
     last = min(setting.default_replicates, MOST_REPLICATES, _round(LAST_SECONDS / each))
