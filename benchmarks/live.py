@@ -53,6 +53,13 @@ class Visitor:
             self.typed[study] = typed
         return reply["kind"], time.perf_counter() - start
 
+    async def keep_changing(self, study):
+        waits = []
+        for _ in range(CHANGES_ALONE):
+            waits.append(await self.change(study))
+            await asyncio.sleep(random.uniform(0, 1))  # so that the next change interrupts the sharpening
+        return waits
+
 
 def report(label, waits):
     """Refusals and settings that are too slow come back at once, so they are counted apart."""
@@ -66,11 +73,21 @@ async def alone(address, server):
     async with connect(address, max_queue=None) as socket:
         visitor = Visitor(socket)
         for study in NAMES:
-            waits = []
-            for _ in range(CHANGES_ALONE):
-                waits.append(await visitor.change(study))
-                await asyncio.sleep(random.uniform(0, 1))  # so that the next change interrupts the sharpening
-            report(study, waits)
+            report(study, await visitor.keep_changing(study))
+        neighbour = asyncio.create_task(pester(address))
+        report("nested-cv, beside a heavy visitor", await visitor.keep_changing("nested-cv"))
+        neighbour.cancel()
+
+
+async def pester(address):
+    """Five times a second, ask for a new setting that is about as heavy as the server allows."""
+    async with connect(address, max_queue=None) as socket:
+        for seed in itertools.count():
+            typed = {"n": "3200", "d": "400", "seed": str(seed)}
+            await socket.send(
+                json.dumps({"number": seed, "wants": "answer", "study": "risk-estimates", "typed": typed})
+            )
+            await asyncio.sleep(0.2)
 
 
 async def crowd(address, server, seconds=600):

@@ -1,8 +1,10 @@
+import signal
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from foldlab_analysis.cli import main
-from helpers import ROOT, finish, start
+from helpers import ROOT, finish, module, program, start
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -33,3 +35,20 @@ def kit(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reference") / "kit"
     finish(start(f"export results --out {folder}", cwd=ROOT))
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with module("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium", "chromium-browser"))
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """The live page's address."""
+    folder = tmp_path_factory.mktemp("server")
+    process = start("serve --port 0 --jobs 2", cwd=folder)
+    yield process.stdout.readline().strip()
+    process.send_signal(signal.SIGINT)
+    finish(process)
+    assert not list(folder.iterdir())

@@ -1,6 +1,7 @@
 """The web server: one fixed page, and a socket for each visitor."""
 
 import asyncio
+import signal
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -44,6 +45,7 @@ def serve(host: str, port: int, cores: int) -> None:
     name = {"0.0.0.0": socket.gethostname(), "::": socket.gethostname()}.get(host, f"[{host}]" if ":" in host else host)
     print(f"http://{name}:{listener.getsockname()[1]}/", flush=True)
     config = uvicorn.Config(_application(min(cores, MOST_CORES)), log_level="warning", ws_max_size=MOST_BYTES)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the workers are cleared away then too
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
 

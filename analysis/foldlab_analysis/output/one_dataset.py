@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from foldlab import Result, Simulation
 from foldlab.arrays import Floats, Values
 from foldlab.measures import Estimate
-from foldlab_analysis.drawing.diagrams import SCORED, TRAINED, draw_rounds, rounds_of
+from foldlab.validation.selection import TIE
+from foldlab_analysis.drawing.diagrams import ASIDE, SCORED, TRAINED, draw_rounds, rounds_of
 from foldlab_analysis.drawing.plots import BLUE, GREY, INK, LINES, ORANGE, Plot, legend_below
 from foldlab_analysis.output.rounding import rounded, significant
 from foldlab_analysis.output.tables import Table
@@ -24,7 +25,7 @@ STEPS = 1000  # between the smallest and the largest quantile
 MOST_POINTS = 500
 CAPTION = (
     "A dot is this dataset's value. The thick bar holds half of all datasets, and the thin one 95% of them. "
-    f"In a diagram of folds, a dark row {SCORED} and a pale one {TRAINED}."
+    f"In a diagram of folds, a dark row {SCORED}, a pale one {TRAINED}, and a hatched one {ASIDE}."
 )
 
 
@@ -56,17 +57,24 @@ class OneDataset:
         return Plot("dataset", f"Dataset {self.index + 1:,} of {self.replicates:,}", CAPTION, (10, 4), self._draw)
 
     def table(self) -> Table:
-        rows = []
-        for name, label in self._labels().items():
-            share = float(np.mean(self.quantiles[name] < self.scores[name] - 1e-12))
-            error = max(math.sqrt(share * (1 - share) / self.replicates), 1 / self.replicates, 1 / STEPS)
-            rows.append([label, significant(self.scores[name]), rounded(Estimate(share, error, self.replicates))])
+        rows = [
+            [label, significant(self.scores[name]), self._share_below(name)] for name, label in self._labels().items()
+        ]
         if isinstance(self.glimpse.truth, float):
             rows.append(["truth, in every dataset", significant(self.glimpse.truth), ""])
         return Table(capital(self.glimpse.quantity), ["", "This dataset", "Share of datasets with a lower value"], rows)
 
+    def _share_below(self, name: str) -> str:
+        others = self.quantiles[name]
+        share = float(np.mean(others < self.scores[name] - TIE))
+        if not share:
+            return "all are equal" if np.ptp(others) < TIE else "none"
+        error = max(math.sqrt(share * (1 - share) / self.replicates), 1 / STEPS)
+        return rounded(Estimate(share, error, self.replicates))
+
     def _labels(self) -> dict[str, str]:
-        labels = {**self.glimpse.estimates, str(self.glimpse.truth): "truth"}
+        labels = dict(self.glimpse.estimates)
+        labels.setdefault(str(self.glimpse.truth), "truth")
         return {name: label for name, label in labels.items() if name in self.quantiles}
 
     def _draw(self, figure: Figure) -> None:
@@ -77,8 +85,8 @@ class OneDataset:
         if "rows" in panels:
             _draw_rows(panels["rows"], self.data.get("x"), self.data["y"])
         for title, labels in splits.items():
-            first_partition = np.atleast_2d(labels)[0]
-            draw_rounds(panels[title], rounds_of(first_partition, "round"), capital(title))
+            has_partitions = labels.ndim == 2 and labels.max() > 0  # otherwise each row of labels is one round
+            draw_rounds(panels[title], rounds_of(labels[0] if has_partitions else labels, "round"), capital(title))
         self._draw_among(panels["among"])
         legend_below(figure, *panels.values())
 
@@ -108,17 +116,25 @@ class OneDataset:
 
 
 def _draw_rows(axes: Axes, x: Floats | None, y: Floats) -> None:
-    """Classes by their first two features; a number against the first feature, or against time."""
-    shown = np.arange(len(y))[:: math.ceil(len(y) / MOST_POINTS)]
-    has_classes = y.dtype.kind in "iub"
-    across, across_label = (shown + 1, "Time step") if x is None else (x[shown, 0], "First feature")
-    if has_classes and x is not None:
-        up, up_label = (x[shown, 1], "Second feature") if x.shape[1] > 1 else (y[shown], "Class")
-        for label in np.unique(y[shown]):
-            style, own = LINES[label % len(LINES)], y[shown] == label
-            axes.plot(across[own], up[own], style["marker"], color=style["color"], label=f"class {label}")
+    """Classes by the first two features that vary; a number against the first, or against time."""
+    count, step = len(y), math.ceil(len(y) / MOST_POINTS)
+    y = y[::step]
+    columns: dict[str, Any]
+    if x is None:
+        columns = {"Time step": np.arange(1, count + 1, step)}
     else:
-        up_label = "Target"
-        axes.plot(across, y[shown], "o", color=BLUE)
-    title = f"Its {len(y):,} rows" if len(shown) == len(y) else f"{len(shown)} of its {len(y):,} rows"
-    axes.set(title=title, xlabel=across_label, ylabel=up_label)
+        varying = np.flatnonzero(np.ptp(x, axis=0))[:2]
+        columns = {f"Feature {feature + 1}": x[::step, feature] for feature in varying}
+    if y.dtype.kind == "f":
+        across = next(iter(columns))
+        axes.plot(columns[across], y, "o", color=BLUE)
+        axes.set(xlabel=across, ylabel="Target")
+    else:
+        columns["Class"] = y
+        across, up, *_ = columns
+        for label in np.unique(y):
+            style, members = LINES[label % len(LINES)], y == label
+            points = columns[across][members], columns[up][members]
+            axes.plot(*points, style["marker"], color=style["color"], label=f"class {label}")
+        axes.set(xlabel=across, ylabel=up)
+    axes.set_title(f"Its {count:,} rows" if step == 1 else f"{len(y)} of its {count:,} rows")

@@ -15,11 +15,8 @@ from foldlab_analysis.views.sentences import (
     claim,
 )
 
-METHODS = {
-    "outside": "screened before the folds",
-    "inside": "screened inside them",
-    "consensus": "consensus inside them",
-}
+SCREENS = {"outside": "screened before the folds", "inside": "screened inside them"}
+METHODS = SCREENS | {"consensus": "consensus inside them"}
 
 
 def _simulated(setting: Any) -> str:
@@ -73,5 +70,5 @@ VIEW = View(
     ],
     hint="An honest score lies near the true error of its own method.",
     setting_plots=_plots,
-    glimpse=lambda _: Glimpse("error rate", METHODS, {"folds": "Folds"}, truth="screen_truth"),
+    glimpse=lambda _: Glimpse("error rate", SCREENS, {"folds": "Folds"}, truth="screen_truth"),
 )

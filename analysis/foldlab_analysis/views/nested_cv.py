@@ -123,5 +123,5 @@ def view(words: Words) -> View:
         flattering=words.flattering,
         setting_plots=_plots,
         undrawn=("folds_model-ridge_metric-error_n-40_d-20_shift-1_sampling-stratified",),
-        glimpse=lambda _: Glimpse(words.score, METHODS, {"outer": "Outer folds"}),
+        glimpse=lambda _: Glimpse(words.score, METHODS, {"outer": "Outer folds", "inner": "Inside round 1"}),
     )

@@ -96,5 +96,5 @@ VIEW = View(
     flattering="negative",
     hint="A split is unbiased if its forecasts reach as far as they will in use. None can see a change of regime.",
     setting_plots=_plots,
-    glimpse=lambda _: Glimpse("squared error", METHODS, {"random": METHODS["random"]}),
+    glimpse=lambda _: Glimpse("squared error", METHODS, {name: METHODS[name] for name in ("random", "expanding-gap")}),
 )

@@ -186,6 +186,7 @@ def _label_candidates(axes: Axes, finding: Finding) -> None:
 
 def _glimpse(setting: Any) -> Glimpse:
     scores = {f"kfold {label}": f"K-fold, candidate {label}" for label in setting.labels()}
+    scores["best_truth"] = "truth of the best score's choice"
     return Glimpse(setting.scoring().noun, scores, {"folds": "Folds"}, truth="best_truth")
 
 

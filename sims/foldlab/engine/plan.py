@@ -240,6 +240,8 @@ def _complete(
     if not settings:
         differ = len(set(map(str, errors))) > 1
         advice = f" No default of {' and '.join(defaults)} fits, so give one." if differ else ""
+        if isinstance(errors[-1], InputError) and not differ:
+            raise errors[-1]
         raise InputError(f"{errors[-1]}{advice}")
     return settings
 
