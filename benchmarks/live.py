@@ -83,7 +83,7 @@ async def pester(address):
     """Five times a second, ask for a new setting that is about as heavy as the server allows."""
     async with connect(address, max_queue=None) as socket:
         for seed in itertools.count():
-            typed = {"n": "3200", "d": "400", "seed": str(seed)}
+            typed = {"n": "3200", "d": "1000", "seed": str(seed)}
             await socket.send(
                 json.dumps({"number": seed, "wants": "answer", "study": "risk-estimates", "typed": typed})
             )
