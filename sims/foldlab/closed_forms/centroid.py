@@ -13,6 +13,7 @@ lazy from scipy.special import betainc, gammaln, xlogy
 
 from foldlab.arrays import Floats, Ints
 from foldlab.models.populations.classes import TwoGaussians
+from foldlab.validation.splits import fold_sizes
 
 
 @lru_cache(maxsize=256)
@@ -32,20 +33,22 @@ def point_error(population: TwoGaussians, own: int, other: int, in_training: boo
 def full_fit_error(population: TwoGaussians, y: Ints, in_training: bool) -> float:
     """The expected error of the model of all rows: on those rows, or on new ones with the same class shares."""
     counts = np.bincount(y).tolist()
-    return float(sum(own / y.size * point_error(population, own, y.size - own, in_training) for own in counts))
+    return float(sum(size / y.size * point_error(population, size, y.size - size, in_training) for size in counts))
 
 
 def held_out_error(population: TwoGaussians, y: Ints, labels: Ints) -> float:
     """The expected mean of the folds' error rates."""
     counts = np.bincount(y).tolist()
     folds = int(labels.max()) + 1
-    held = [np.bincount(labels[(labels >= 0) & (y == own)], minlength=folds).tolist() for own in (0, 1)]
+    negatives, positives = fold_sizes(labels[y == 0], folds).tolist(), fold_sizes(labels[y == 1], folds).tolist()
     total = 0.0
-    for fold, alike in Counter(zip(*held, strict=True)).items():
-        training = [counts[own] - fold[own] for own in (0, 1)]
-        for own in (0, 1):
-            if fold[own]:
-                total += alike * fold[own] / sum(fold) * point_error(population, training[own], training[1 - own])
+    # Folds that hold out as many rows of each class have the same expected error.
+    for held_out, such_folds in Counter(zip(negatives, positives, strict=True)).items():
+        training = counts[0] - held_out[0], counts[1] - held_out[1]
+        for label in (0, 1):
+            if held_out[label]:
+                error = point_error(population, training[label], training[1 - label])
+                total += such_folds * held_out[label] / sum(held_out) * error
     return total / folds
 
 

@@ -34,10 +34,11 @@ def resample_fit(rows: Ints) -> Fits:
 def plain_and_out_of_bag(losses: Iterable[Array], resamples: Sequence[Ints] | Ints) -> tuple[Floats, Floats]:
     """The mean loss of the resamples' models on all rows; and on each row under the models that lack it."""
     replicates, n = resamples[0].shape
-    total, out_of_bag, times_out = sums = np.zeros((3, n, replicates))
+    sums = np.zeros((3, n, replicates))
     is_out = np.empty((n, replicates), np.uint8)
     for loss, rows in zip(losses, resamples, strict=True):
         add_losses(np.ascontiguousarray(loss), np.ascontiguousarray(rows), is_out, sums)
+    total, out_of_bag, times_out = sums
     by_row = out_of_bag / np.maximum(times_out, 1)
     return total.mean(axis=0) / len(resamples), by_row.sum(axis=0) / np.count_nonzero(times_out, axis=0)
 

@@ -40,9 +40,9 @@ class Nesting:
         """Add a split whose other folds are each fold's inner loop, so that each pair of folds is fitted once."""
         fits, table = each_pair_of_folds(labels)
         table += self._append(fits).start
-        for fold, beside in enumerate(table.tolist()):
-            self.outer.append(beside.pop(fold))
-            self.inner.append(beside)
+        for fold, scored_folds in enumerate(table.tolist()):  # under the fits that lack this fold
+            self.outer.append(scored_folds[fold])
+            self.inner.append(scored_folds[:fold] + scored_folds[fold + 1 :])
 
     @property
     def fit_count(self) -> int:

@@ -25,12 +25,17 @@ class Screening:
         labels = np.full(y.size, splits.UNUSED, np.int32)
         labels[used] = splits.stratified_folds(y[used], folds)
         self._y, self._folds, self._features, self._keep = y.astype(float), each_fold(labels), features, keep
-        # The folds that each screen leaves out: first none, then each one and each pair
+        # The folds that each screen leaves out: first none, then each one and each pair. `folds` stands for none.
         self._left_out = np.array([(folds, folds), *combinations(range(folds + 1), 2)])
         trains = used & (labels != self._left_out[:, :1]) & (labels != self._left_out[:, 1:])
-        self._sizes = trains.sum(axis=1, dtype=float), trains @ self._y
+        self._rows, self._in_class1 = trains.sum(axis=1, dtype=float), trains @ self._y
 
     def of(self, x: Floats) -> Kept:
         """For one dataset, by (tile of features, row, lane)."""
-        strengths = strengths_without(x, self._features, self._y, self._folds, self._left_out, *self._sizes)
-        return Kept(*(strongest_in_all(some, self._features, self._keep) for some in (strengths[:1], strengths[1:])))
+        strengths = strengths_without(
+            x, self._features, self._y, self._folds, self._left_out, self._rows, self._in_class1
+        )
+        return Kept(
+            screen=strongest_in_all(strengths[:1], self._features, self._keep),
+            consensus=strongest_in_all(strengths[1:], self._features, self._keep),
+        )

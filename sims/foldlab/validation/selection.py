@@ -78,6 +78,7 @@ def stop_early(risks: Floats, patience: int) -> tuple[Indices, Indices]:
 
 
 def best_few(risks: Floats, count: int) -> list[Indices]:
+    """So many candidates for each replicate, the best first."""
     remaining, found = risks.copy(), []
     for _ in range(count):
         found.append(first_best(remaining))

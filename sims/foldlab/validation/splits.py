@@ -94,9 +94,12 @@ def group_folds(groups: Ints, folds: int, y: Ints | None = None, rng: np.random.
     np.add.at(counts, (group_of_row, classes), 1)
     weights = counts / np.square(counts.sum(axis=0).clip(1))
     fold_of_group, filled = np.empty(sizes.size, np.int32), np.zeros((folds, counts.shape[1]))
-    for group in np.argsort(-sizes * (rng.random(sizes.size) if rng else 1), kind="stable"):
-        fold_of_group[group] = np.lexsort((filled.sum(axis=1), filled @ weights[group]))[0]
-        filled[fold_of_group[group]] += counts[group]
+    priorities = sizes * rng.random(sizes.size) if rng else sizes
+    for group in np.argsort(-priorities, kind="stable"):
+        crowding, rows = filled @ weights[group], filled.sum(axis=1)
+        fold = np.lexsort((rows, crowding))[0]  # the last key decides first
+        fold_of_group[group] = fold
+        filled[fold] += counts[group]
     return np.asarray(fold_of_group[group_of_row])
 
 
@@ -106,7 +109,8 @@ def expanding_windows(rows: int, folds: int, gap: int) -> Ints:
     The blocks are the last `folds` runs of rows // (folds + 1) rows. All earlier rows train, except the last `gap`.
     """
     size = rows // (folds + 1)
-    place = np.arange(rows) - (rows - size * np.arange(folds, 0, -1))[:, None]
+    block_starts = rows - size * np.arange(folds, 0, -1)
+    place = np.arange(rows) - block_starts[:, None]  # in the split's block
     return np.select([place < -gap, (place >= 0) & (place < size)], [TRAINING_ONLY, 0], UNUSED).astype(np.int32)
 
 
