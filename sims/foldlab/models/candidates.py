@@ -24,8 +24,7 @@ class Candidates:
             expanded = ParameterGrid(grid or {})
         except (TypeError, ValueError) as error:
             raise InputError(f"grid: {error}") from None
-        if len(expanded) > MAX_CANDIDATES:
-            raise InputError(f"the grid has {len(expanded):,} candidates; the limit is {MAX_CANDIDATES:,}.")
+        check_grid_size(len(expanded))
         self.estimator, self.parameters = estimator, list(expanded)
         self.preprocessing = preprocessing  # what is fitted before each candidate
         self.scales_target = False  # for the models that expect a target of about unit size
@@ -123,6 +122,11 @@ class Candidates:
             if training is not None:
                 when = f"on a training set of {training.shape[0] if hasattr(training, 'shape') else len(training)} rows"
             raise RunError(f"{culprit} failed {when}: {error}") from error
+
+
+def check_grid_size(candidates: int) -> None:
+    if candidates > MAX_CANDIDATES:
+        raise InputError(f"the grid has {candidates:,} candidates; the limit is {MAX_CANDIDATES:,}.")
 
 
 def output_of(model: Any, x: Any, scores: bool) -> Any:

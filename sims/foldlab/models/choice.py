@@ -10,7 +10,7 @@ from typing import Any
 lazy from sklearn.base import clone, is_classifier
 
 from foldlab.errors import InputError, refusal, unknown
-from foldlab.models.candidates import MAX_CANDIDATES
+from foldlab.models.candidates import check_grid_size
 from foldlab.models.learners.base import Candidate, Learner
 from foldlab.models.learners.refitting import Refitting
 from foldlab.models.registry import MODELS, Model
@@ -70,8 +70,7 @@ class ModelChoice:
     def candidates(self, grid: Grid) -> list[Candidate]:
         """In scikit-learn's order."""
         whole = dict(sorted(self.with_fixed(grid).items()))
-        if (count := math.prod(map(len, whole.values()))) > MAX_CANDIDATES:
-            raise InputError(f"the grid has {count:,} candidates; the limit is {MAX_CANDIDATES:,}.")
+        check_grid_size(math.prod(map(len, whole.values())))
         return [dict(zip(whole, values, strict=True)) for values in product(*whole.values())]
 
     def learner(self, candidates: Sequence[Candidate], task: Task) -> Learner:

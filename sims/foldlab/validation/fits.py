@@ -80,8 +80,12 @@ class Fits:
         """From values by (..., member, replicate) to their means by (..., fold, replicate)."""
         return run_means(values, self.fold_starts)
 
+    def span(self, fit: int) -> slice:
+        """Where a fit's members stand among those of all fits."""
+        return slice(self.starts[fit], self.starts[fit + 1])
+
     def only(self, fit: int) -> Fits:
-        members = self.members[self.starts[fit] : self.starts[fit + 1]]
+        members = self.members[self.span(fit)]
         return replace(self, members=members, starts=np.array([0, members.size]), inner_starts=None, fold_numbers=None)
 
     def reordered(self, order: Ints) -> Fits:
@@ -108,7 +112,7 @@ class Fits:
         return np.repeat(np.arange(n), counts), scored
 
     def rows_scored_by(self, fit: int, replicate: int = 0) -> Indices:
-        places = self.members[self.starts[fit] : self.starts[fit + 1]]
+        places = self.members[self.span(fit)]
         return places if self.order is None else _of_replicate(self.order, replicate)[places].astype(np.intp)
 
     @cached_property
@@ -193,7 +197,7 @@ def each_pair_of_folds(labels: Ints) -> Pairs:
     rows_of_fold = np.split(single.members, single.starts[1:-1])
     table = np.empty((len(single), len(single)), np.intp)
     numbers: list[int] = []  # of the folds, as they are scored
-    first_folds = []
+    first_folds = []  # of each fit
     for first, second in combinations_with_replacement(range(len(single)), 2):
         first_folds.append(len(numbers))
         table[second, first] = len(numbers)
@@ -219,5 +223,4 @@ def _for_each(rows: Ints, replicates: int) -> Ints:
 def _look_up(rows: Ints, places: Ints) -> Ints:
     if len(rows) == len(places) == 1:  # an audit, which need not wait for Numba
         return rows[:, places[0]]
-
     return look_up(np.ascontiguousarray(rows), np.ascontiguousarray(places))

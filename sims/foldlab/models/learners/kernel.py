@@ -67,11 +67,10 @@ class Kernel(Learner):
         """Predictions from values by (candidate, member, replicate). The general learner makes the fits with a NaN."""
         predictions = self.task.decide(values)
         doubtful = np.isnan(values[:, fits.starts[:-1]])
-        for candidate, fit, replicate in np.argwhere(doubtful) if doubtful.any() else ():
-            members = slice(*fits.starts[fit : fit + 2])
-            predictions[candidate, members, replicate] = self.general_for(replicate).predict_one(
-                batch, fits, candidate, fit, replicate
-            )
+        if doubtful.any():
+            for candidate, fit, replicate in np.argwhere(doubtful):
+                predicted = self.general_for(replicate).predict_one(batch, fits, candidate, fit, replicate)
+                predictions[candidate, fits.span(fit), replicate] = predicted
         return predictions
 
 

@@ -117,7 +117,7 @@ def _interpolate(batch: Batch, fits: Fits) -> Floats:
     coefficients, replicates = np.empty((len(fits), 1 + x.shape[2], len(x))), np.arange(len(x))[:, None]
     for fit in range(len(fits)):
         counts = np.pad(layout.counts, ((0, 0), (0, 1)), constant_values=1)
-        counts[replicates, layout.scored[:, fits.starts[fit] : fits.starts[fit + 1]]] -= fits.held_out
+        counts[replicates, layout.scored[:, fits.span(fit)]] -= fits.held_out
         trains = counts > 0
         system = np.where(trains[:, None] & trains[..., None], bordered, np.eye(batch.n + 1))
         solution = np.linalg.solve(system, (np.pad(y, ((0, 0), (0, 1))) * trains)[..., None])[..., 0]

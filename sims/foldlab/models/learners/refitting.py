@@ -50,8 +50,10 @@ class Refitting(Learner):
                     forms.add(self._form(model, x))
         except RunError as error:
             raise InputError(f"on a trial, {error}") from None
-        messages = dict.fromkeys(" ".join(str(warning.message).split()[:MOST_WORDS]) for warning in caught)
-        self.remarks = [f"On a trial fit, scikit-learn warns: {message}" for message in list(messages)[:1]]
+        self.remarks = []
+        if caught:
+            message = " ".join(str(caught[0].message).split()[:MOST_WORDS])
+            self.remarks = [f"On a trial fit, scikit-learn warns: {message}"]
         self.rule = forms.pop() if len(forms) == 1 else Opaque
 
     def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
@@ -59,10 +61,8 @@ class Refitting(Learner):
             predictions = np.empty((len(self.candidates), fits.members.size, batch.replicates))
             with _unchecked():
                 for candidate, fit, replicate in np.ndindex(len(self.candidates), len(fits), batch.replicates):
-                    members = slice(*fits.starts[fit : fit + 2])
-                    predictions[candidate, members, replicate] = self.predict_one(
-                        batch, fits, candidate, fit, replicate
-                    )
+                    predicted = self.predict_one(batch, fits, candidate, fit, replicate)
+                    predictions[candidate, fits.span(fit), replicate] = predicted
             yield predictions
 
     def predict_one(self, batch: Batch, fits: Fits, candidate: int, fit: int, replicate: int) -> Array:
