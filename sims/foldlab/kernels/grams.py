@@ -3,6 +3,8 @@
 Only their lower triangles are used.
 """
 
+from typing import NamedTuple
+
 from foldlab.arrays import Floats, Indices
 from foldlab.kernels import filling_kernel, helper, lanes
 from foldlab.kernels.algebra import ROWS_AT_ONCE, add_products
@@ -11,8 +13,16 @@ from foldlab.validation.fits import Fits
 
 KEPT_CELLS = 1_000_000  # of the Gram matrices of folds that several fits leave out
 
-# The members, where each fit's and each fold's begin, the folds' numbers, and two arrays to work in
-Subtraction = tuple[Indices, Indices, Indices, Indices, Floats, Floats]
+
+class Subtraction(NamedTuple):
+    """What `subtract_folds` needs for a set of fits."""
+
+    members: Indices
+    starts: Indices  # of each fit's members
+    fold_starts: Indices
+    fold_numbers: Indices
+    slots: Floats  # room for the folds' Gram matrices
+    run: Floats  # room for some rows, by (column, row)
 
 
 def gram(table: Floats, counts: Floats) -> Floats:
@@ -24,10 +34,9 @@ def gram(table: Floats, counts: Floats) -> Floats:
 
 
 def subtraction(fits: Fits, columns: int) -> Subtraction:
-    """What `subtract_folds` needs for these fits."""
     folds = fits.folds_to_subtract(KEPT_CELLS // columns**2)
-    work = lanes.empty(folds.slots, columns, columns), lanes.empty(columns, ROWS_AT_ONCE)
-    return fits.members, fits.starts, folds.starts, folds.numbers, *work
+    slots, run = lanes.empty(folds.slots, columns, columns), lanes.empty(columns, ROWS_AT_ONCE)
+    return Subtraction(fits.members, fits.starts, folds.starts, folds.numbers, slots, run)
 
 
 @helper
@@ -36,7 +45,8 @@ def subtract_folds(
 ) -> tuple[int, int]:
     """Fill `rest` with the Gram matrix of one fit's training rows.
 
-    The fits must come in turn. `done` is the result for the last one, or zeros: the folds, and the different ones.
+    The fits must come in turn. `done` is the result for the last one, or zeros: how many folds have been subtracted,
+    and how many different ones.
     """
     members, starts, fold_starts, numbers, slots, run = plan
     (fold, different), remaining = done, of_pool

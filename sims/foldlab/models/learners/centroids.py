@@ -8,7 +8,7 @@ import numpy as np
 from foldlab.arrays import Array, Floats, Indices
 from foldlab.models.batch import Batch, rows_in_lanes, x_by_replicate, x_in_lanes, y_by_replicate
 from foldlab.models.learners.base import Work
-from foldlab.models.learners.kernel import MAX_COLUMNS, LinearKernel, is_number
+from foldlab.models.learners.kernel import MAX_COLUMNS, LinearKernel, Parameter, is_number
 from foldlab.models.learners.least_squares import regress, regression_nanoseconds
 from foldlab.models.rules import Linear, Rule
 from foldlab.validation.fits import Fits
@@ -36,7 +36,9 @@ class Moments(NamedTuple):
 class Centroid(LinearKernel):
     """Where all replicates share their classes, predictions follow from the class sums alone."""
 
-    parameters: ClassVar = {"shrink_threshold": (None, lambda value: value is None or is_number(1e-12, 1e12)(value))}
+    parameters: ClassVar = {
+        "shrink_threshold": Parameter(None, lambda value: value is None or is_number(1e-12, 1e12)(value))
+    }
     least_batch = 1
 
     def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
@@ -96,8 +98,8 @@ class Centroid(LinearKernel):
 
 class Discriminant(LinearKernel):
     parameters: ClassVar = {
-        "solver": ("svd", lambda solver: solver == "lsqr"),
-        "shrinkage": (0.0, is_number(1e-4, 0.999)),
+        "solver": Parameter("svd", lambda solver: solver == "lsqr"),
+        "shrinkage": Parameter(0.0, is_number(1e-4, 0.999)),
     }
 
     def suits_task(self) -> bool:

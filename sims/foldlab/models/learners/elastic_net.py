@@ -7,7 +7,7 @@ import numpy as np
 from foldlab.arrays import Floats
 from foldlab.models.batch import Batch
 from foldlab.models.learners.base import Work
-from foldlab.models.learners.kernel import MAX_COLUMNS, LinearKernel, is_count, is_number
+from foldlab.models.learners.kernel import MAX_COLUMNS, LinearKernel, Parameter, is_count, is_number
 from foldlab.models.learners.least_squares import products_of, regression_nanoseconds
 from foldlab.validation.fits import Fits
 lazy from foldlab.kernels import lanes
@@ -16,10 +16,10 @@ lazy from foldlab.kernels.elastic_net import descend
 
 class ElasticNet(LinearKernel):
     parameters: ClassVar = {
-        "alpha": (1.0, is_number(1e-4, 1e12)),
-        "l1_ratio": (0.5, is_number(0, 1)),
-        "max_iter": (10_000, is_count(10_000)),  # fewer would ask for a fit that has not converged
-        "tol": (1e-4, is_number(0, 1e-4)),  # as would a larger one
+        "alpha": Parameter(1.0, is_number(1e-4, 1e12)),
+        "l1_ratio": Parameter(0.5, is_number(0, 1)),
+        "max_iter": Parameter(10_000, is_count(10_000)),  # fewer would ask for a fit that has not converged
+        "tol": Parameter(1e-4, is_number(0, 1e-4)),  # as would a larger one
     }
 
     def suits_task(self) -> bool:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -18,9 +18,13 @@ lazy from foldlab.kernels.tiles import evaluate
 MAX_COLUMNS = 500  # of a system that a kernel solves; beyond that LAPACK is as fast
 
 
+class Parameter(NamedTuple):
+    default: Any  # scikit-learn's
+    accepts: Callable[[Any], bool]  # whether the kernel can take a value
+
+
 class Kernel(Learner):
-    # For each parameter that it knows: scikit-learn's default, and a test of the values that it can take
-    parameters: ClassVar[Mapping[str, tuple[Any, Callable[[Any], bool]]]] = {}
+    parameters: ClassVar[Mapping[str, Parameter]] = {}  # those that it knows
 
     def __init__(self, general: Refitting) -> None:
         self.general, self.task, self.candidates = general, general.task, general.candidates
@@ -28,7 +32,7 @@ class Kernel(Learner):
     def applies(self) -> bool:
         for candidate in self.candidates:
             for name, value in candidate.items():
-                if name not in self.parameters or not self.parameters[name][1](value):
+                if name not in self.parameters or not self.parameters[name].accepts(value):
                     return False
         return self.suits_task()
 
@@ -61,7 +65,7 @@ class Kernel(Learner):
 
     def values_of(self, parameter: str) -> list[Any]:
         """By candidate."""
-        return [candidate.get(parameter, self.parameters[parameter][0]) for candidate in self.candidates]
+        return [candidate.get(parameter, self.parameters[parameter].default) for candidate in self.candidates]
 
     def settled(self, batch: Batch, fits: Fits, values: Floats) -> Array:
         """Predictions from values by (candidate, member, replicate). The general learner makes the fits with a NaN."""
@@ -100,7 +104,7 @@ class LinearKernel(Kernel):
         whole = narrow.once(self.whole_coefficients)
         coefficients = whole[choices, :, np.arange(batch.replicates)].T
         if narrow is not batch:
-            weights = np.einsum("rfc,cr->fr", batch.once(_row_space)[0], coefficients[1:])
+            weights = np.einsum("rfc,cr->fr", batch.once(_row_space).axes, coefficients[1:])
             coefficients = np.vstack([coefficients[:1], weights])
         for replicate in np.flatnonzero(np.isnan(coefficients).any(axis=0)):
             coefficients[:, replicate] = coefficients_of(
@@ -117,17 +121,23 @@ class LinearKernel(Kernel):
         return False
 
     def narrowed(self, batch: Batch) -> Batch:
-        return batch.once(_row_space)[1] if self.narrows() else batch
+        return batch.once(_row_space).batch if self.narrows() else batch
 
     def columns(self) -> int:
         """Of the system that it solves."""
         return 1 + (self.task.rows if self.narrows() else self.task.features)
 
 
-def _row_space(batch: Batch) -> tuple[Floats, Batch]:
-    """Axes for the space that the rows span, by (replicate, feature, axis), and the rows on those axes."""
+class RowSpace(NamedTuple):
+    """The space that each dataset's rows span."""
+
+    axes: Floats  # by (replicate, feature, axis)
+    batch: Batch  # the rows on those axes
+
+
+def _row_space(batch: Batch) -> RowSpace:
     axes, coordinates = np.linalg.qr(batch.x.T)
-    return axes, Batch(coordinates.T, batch.y, batch.classes)
+    return RowSpace(axes, Batch(coordinates.T, batch.y, batch.classes))
 
 
 def is_number(low: float, high: float) -> Callable[[Any], bool]:

@@ -7,7 +7,7 @@ import numpy as np
 from foldlab.arrays import Floats, Ints
 from foldlab.models.batch import Batch, x_by_replicate, y_by_replicate
 from foldlab.models.learners.base import Work
-from foldlab.models.learners.kernel import MAX_COLUMNS, LinearKernel, is_number
+from foldlab.models.learners.kernel import MAX_COLUMNS, LinearKernel, Parameter, is_number
 from foldlab.validation.fits import Fits
 lazy from foldlab.kernels import lanes
 lazy from foldlab.kernels.grams import gram
@@ -16,7 +16,7 @@ lazy from foldlab.kernels.tiles import counts_in
 
 
 class Ridge(LinearKernel):
-    parameters: ClassVar = {"alpha": (1.0, is_number(1e-6, 1e12))}
+    parameters: ClassVar = {"alpha": Parameter(1.0, is_number(1e-6, 1e12))}
 
     def suits_task(self) -> bool:
         return self.task.classes <= 2 and self.columns() <= MAX_COLUMNS + 1

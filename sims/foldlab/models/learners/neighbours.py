@@ -8,7 +8,7 @@ import numpy as np
 from foldlab.arrays import Array, Floats, Indices, Ints
 from foldlab.models.batch import Batch, x_by_replicate, y_by_replicate
 from foldlab.models.learners.base import Work
-from foldlab.models.learners.kernel import Kernel, is_count
+from foldlab.models.learners.kernel import Kernel, Parameter, is_count
 from foldlab.models.rules import Opaque, Rule
 from foldlab.validation.fits import Fits, training_fit
 from foldlab.validation.selection import chosen
@@ -21,7 +21,7 @@ lazy from foldlab.kernels.votes import WORD, Election, label_rows, unpack_votes
 
 
 class Neighbours(Kernel):
-    parameters: ClassVar = {"n_neighbors": (5, is_count(1))}
+    parameters: ClassVar = {"n_neighbors": Parameter(5, is_count(1))}
     rule = Opaque
 
     def suits_task(self) -> bool:

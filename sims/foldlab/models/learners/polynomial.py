@@ -8,7 +8,7 @@ import numpy as np
 from foldlab.arrays import Array, Floats, Indices, Ints
 from foldlab.models.batch import Batch, x_by_replicate, y_by_replicate
 from foldlab.models.learners.base import Work
-from foldlab.models.learners.kernel import Kernel, is_count
+from foldlab.models.learners.kernel import Kernel, Parameter, is_count
 from foldlab.models.rules import Polynomials, Rule
 from foldlab.validation.fits import Fits
 from foldlab.validation.selection import chosen
@@ -19,7 +19,7 @@ MAX_DEGREE = 30
 
 
 class Polynomial(Kernel):
-    parameters: ClassVar = {"degree": (2, is_count(0, MAX_DEGREE))}
+    parameters: ClassVar = {"degree": Parameter(2, is_count(0, MAX_DEGREE))}
     rule = Polynomials
 
     def suits_task(self) -> bool:

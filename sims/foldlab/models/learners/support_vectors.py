@@ -9,7 +9,7 @@ import numpy as np
 from foldlab.arrays import Array, Floats, Indices
 from foldlab.models.batch import Batch, x_by_replicate, y_by_replicate
 from foldlab.models.learners.base import Work
-from foldlab.models.learners.kernel import Kernel, is_number
+from foldlab.models.learners.kernel import Kernel, Parameter, is_number
 from foldlab.models.rules import Opaque, Rule
 from foldlab.validation.fits import Fits, training_fit
 from foldlab.validation.selection import chosen
@@ -23,9 +23,9 @@ MAX_ROWS = 1500  # it holds all pairs of rows; beyond that scikit-learn, which d
 
 class SupportVectors(Kernel):
     parameters: ClassVar = {
-        "C": (1.0, is_number(1e-6, 1e4)),
-        "gamma": ("scale", lambda gamma: gamma in ("scale", "auto") or is_number(1e-6, 1e6)(gamma)),
-        "kernel": ("rbf", lambda kernel: kernel == "rbf"),
+        "C": Parameter(1.0, is_number(1e-6, 1e4)),
+        "gamma": Parameter("scale", lambda gamma: gamma in ("scale", "auto") or is_number(1e-6, 1e6)(gamma)),
+        "kernel": Parameter("rbf", lambda kernel: kernel == "rbf"),
     }
     rule = Opaque
 

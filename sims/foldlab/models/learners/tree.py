@@ -9,7 +9,7 @@ import numpy as np
 from foldlab.arrays import Array, Indices
 from foldlab.models.batch import Batch, y_by_replicate
 from foldlab.models.learners.base import Work
-from foldlab.models.learners.kernel import Kernel, is_count
+from foldlab.models.learners.kernel import Kernel, Parameter, is_count
 from foldlab.models.rules import Rule, Trees
 from foldlab.validation.fits import Fits
 lazy from foldlab.kernels.tree import LEAF, UNLIMITED, Datasets, Limits, splits_of, values_of, whole_trees
@@ -17,10 +17,10 @@ lazy from foldlab.kernels.tree import LEAF, UNLIMITED, Datasets, Limits, splits_
 
 class Tree(Kernel):
     parameters: ClassVar = {
-        "max_leaf_nodes": (None, is_count(2, or_none=True)),
-        "max_depth": (None, is_count(1, or_none=True)),
-        "min_samples_leaf": (1, is_count(1)),
-        "min_samples_split": (2, is_count(2)),
+        "max_leaf_nodes": Parameter(None, is_count(2, or_none=True)),
+        "max_depth": Parameter(None, is_count(1, or_none=True)),
+        "min_samples_leaf": Parameter(1, is_count(1)),
+        "min_samples_split": Parameter(2, is_count(2)),
     }
     rule = Trees
     is_random = True
