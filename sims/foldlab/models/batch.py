@@ -47,10 +47,13 @@ class Batch:
 
     def once_at[Derived](self, derive: Callable[[Batch, Floats], Derived], points: Floats) -> Derived:
         """The same for work on new points, such as all candidates' predictions. That on the last points is kept."""
-        last = self._derived.get(derive)
-        if last is None or (last[0] is not points and not np.array_equal(last[0], points)):
-            last = self._derived[derive] = points, derive(self, points)
-        found: Derived = last[1]
+        found: Derived
+        if derive in self._derived:
+            last_points, found = self._derived[derive]
+            if last_points is points or np.array_equal(last_points, points):
+                return found
+        found = derive(self, points)
+        self._derived[derive] = points, found
         return found
 
     def tiles(self, order: Ints | None = None) -> Floats:
@@ -64,7 +67,7 @@ class Batch:
             return self.once(_shared_targets)[rows]
         if fits.order is None:
             return self.once(_targets_in_lanes)[fits.members]
-        return self._targets_at(fits.order)[fits.members]
+        return take_values(self.once(_targets_by_replicate), np.ascontiguousarray(fits.order))[fits.members]
 
     def shared_y(self) -> Array:
         """`y`, with one column if the replicates share it."""
@@ -76,9 +79,6 @@ class Batch:
     def pick(self, replicate: int, prefix: str = "") -> dict[str, Array]:
         """One dataset for a user to look at."""
         return {f"{prefix}x": self.x[:, :, replicate].copy(), f"{prefix}y": self.y[:, replicate].copy()}
-
-    def _targets_at(self, rows: Ints) -> Array:
-        return take_values(self.once(_targets_by_replicate), np.ascontiguousarray(rows))
 
 
 def joined(batches: Sequence[Batch | None]) -> Batch | None:

@@ -46,8 +46,8 @@ class Candidates:
                 model = _with(self.estimator, parameters)
             except (ValueError, AttributeError) as error:
                 known = self.estimator.get_params()
-                for name in parameters.keys() - known.keys():
-                    raise unknown("model or grid parameter", name, known) from None
+                if unknown_names := parameters.keys() - known.keys():
+                    raise unknown("model or grid parameter", min(unknown_names), known) from None
                 raise InputError(f"{self.label(candidate)} is not allowed. {error}") from None
             for part in (model, *model.get_params().values()):
                 try:
@@ -84,9 +84,8 @@ class Candidates:
                     x, new_x = fitted.fit_transform(x, y), fitted.transform(new_x)
         for candidate, parameters in enumerate(self.parameters):
             with self.blaming(candidate, x):
-                model = self._fit(
-                    _with(self.estimator[shared:] if shared else self.estimator, parameters), x, y, params
-                )
+                unfitted = _with(self.estimator[shared:] if shared else self.estimator, parameters)
+                model = self._fit(unfitted, x, y, params)
                 output = use(model, _guarded(new_x))
             yield output
 
@@ -101,15 +100,21 @@ class Candidates:
     def _fit(self, model: Any, x: Any, y: Any, params: Mapping[str, Any]) -> Any:
         if self.scales_target:
             model = TransformedTargetRegressor(model, transformer=StandardScaler(), check_inverse=False)
-        model.fit(_guarded(x), *([] if y is None else [y.copy()]), **params)
+        if y is None:
+            model.fit(_guarded(x), **params)
+        else:
+            model.fit(_guarded(x), y.copy(), **params)
         return model
 
     def _shared_steps(self) -> int:
+        """How many of a pipeline's first steps no candidate changes. The last step is never shared."""
         if type(self.estimator) is not Pipeline:  # a subclass may have steps that change the rows
             return 0
-        touched = {name.partition("__")[0] for one in self.parameters for name in one}
-        names = [name for name, _ in self.estimator.steps]
-        return min([*(names.index(name) if name in names else 0 for name in touched), len(names) - 1])
+        tuned = {name.partition("__")[0] for parameters in self.parameters for name in parameters}
+        steps = [name for name, _ in self.estimator.steps]
+        if not tuned.issubset(steps):  # a parameter of the pipeline itself may change any step
+            return 0
+        return min(map(steps.index, tuned), default=len(steps) - 1)
 
     @contextmanager
     def blaming(self, candidate: int | None, training: Any = None) -> Iterator[None]:

@@ -52,7 +52,6 @@ class ModelChoice:
         """Whether it can classify, or else predict numbers."""
         if self.given is None:
             return bool(self.entry.classifier if classify else self.entry.regressor)
-
         return bool(is_classifier(self.given) == classify)
 
     def estimator(self, classifies: bool) -> Any:
@@ -88,10 +87,9 @@ class ModelChoice:
         """How many coefficients, beyond the intercept, it fits by least squares without a penalty."""
         if features > 1 and (degree := self.degree()) > 0:
             return math.comb(features + degree, degree) - 1
-        unpenalised = self.entry is MODELS["ridge"] and self.fixed.get("alpha") == 0
-        return features * (
-            self.entry is MODELS["ols"] or unpenalised or type(self.given).__name__ == "LinearRegression"
-        )
+        is_ols = self.entry is MODELS["ols"] or type(self.given).__name__ == "LinearRegression"
+        is_unpenalised_ridge = self.entry is MODELS["ridge"] and self.fixed.get("alpha") == 0
+        return features if is_ols or is_unpenalised_ridge else 0
 
     def too_rich(self, candidate: Candidate, task: Task) -> str:
         """Why a candidate cannot be fitted to the task's training sets, if it cannot."""
@@ -132,7 +130,8 @@ def labelled_models(given: Any) -> list[Any]:
 def parse_grid(entries: str | Sequence[str]) -> dict[str, list[Any]]:
     """From entries such as C=1,10, which spaces may also separate."""
     grid: dict[str, list[Any]] = {}
-    for entry in re.split(r"\s+(?=\w+\s*=)", (entries if isinstance(entries, str) else " ".join(entries)).strip()):
+    text = entries if isinstance(entries, str) else " ".join(entries)
+    for entry in re.split(r"\s+(?=\w+\s*=)", text.strip()):  # at each space before a name and its =
         name, _, values = (part.strip() for part in entry.partition("="))
         items = [item.strip() for item in values.split(",")]
         if not name or not all(items) or name in grid:
@@ -145,7 +144,7 @@ def labelled_grid(given: Any) -> str:
     """A grid as one word for tables. It keeps its values with it, if the word does not spell them."""
     if isinstance(given, Labelled):
         return given
-    if isinstance(given, str) or (isinstance(given, list | tuple) and all(isinstance(one, str) for one in given)):
+    if isinstance(given, str) or (isinstance(given, list | tuple) and all(isinstance(entry, str) for entry in given)):
         return grid_text(parse_grid(given))
     if not isinstance(given, Mapping) or not given:
         raise refusal("grid", given, 'it must hold values by parameter, such as {"C": [1, 10]} or "C=1,10"')

@@ -68,9 +68,9 @@ class Experiment:
         for size in np.unique(sizes):  # folds of one size are scored together, as if they were more replicates
             folds = np.flatnonzero(sizes == size)
             members = np.arange(size)[:, None] + fits.fold_starts[folds]
-            their_y = np.broadcast_to(y[members], (*members.shape, batch.replicates)).reshape(size, -1)
-            theirs = predictions[..., members, :].reshape(*predictions.shape[:-2], size, -1)
-            found = self.metric.risk(their_y, theirs, None, self.learner.task.classes)
+            folds_y = np.broadcast_to(y[members], (*members.shape, batch.replicates)).reshape(size, -1)
+            folds_predictions = predictions[..., members, :].reshape(*predictions.shape[:-2], size, -1)
+            found = self.metric.risk(folds_y, folds_predictions, None, self.learner.task.classes)
             risks[..., folds, :] = found.reshape(*predictions.shape[:-2], folds.size, -1)
         # Studies see to it that each fold has every class. But a table's fold can hold one value only, and then
         # R² counts as 0, as in scikit-learn.

@@ -44,10 +44,10 @@ class Linear:
 
     def predict(self, x: Floats) -> Array:
         if x.shape[2] > 1 and x.strides[1] == x.itemsize:  # each replicate's points are one matrix
-            return self.task.decide(
-                (np.moveaxis(x, 2, 0) @ self.weights.T.copy()[..., None])[..., 0].T + self.intercept
-            )
-        return self.task.decide(np.einsum("ifr,fr->ir", x, self.weights) + self.intercept)
+            products = (np.moveaxis(x, 2, 0) @ self.weights.T.copy()[..., None])[..., 0].T
+        else:
+            products = np.einsum("ifr,fr->ir", x, self.weights)
+        return self.task.decide(products + self.intercept)
 
 
 class Boxes(NamedTuple):

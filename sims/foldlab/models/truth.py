@@ -31,13 +31,14 @@ def measure(predictions: Array, fresh: Batch, metric: Metric, classes: int) -> T
     if metric.loss is None:
         # No row has a loss of its own, so two halves of the points show the noise.
         by_class = np.argsort(strata, kind="stable")
-        first, second = (
-            metric.risk(y[half], predictions[half], None, classes) for half in (by_class[::2], by_class[1::2])
-        )
-        return Truth(metric.risk(y, predictions, None, classes), np.nan_to_num(first - second)[None] / 2)
+        even, odd = by_class[::2], by_class[1::2]
+        of_even = metric.risk(y[even], predictions[even], None, classes)
+        of_odd = metric.risk(y[odd], predictions[odd], None, classes)
+        return Truth(metric.risk(y, predictions, None, classes), np.nan_to_num(of_even - of_odd)[None] / 2)
     losses = metric.loss(y, predictions).astype(float)
     risk = losses.mean(axis=0)
-    for stratum, size in enumerate(np.bincount(strata).tolist()):  # classes of fixed sizes add no noise of their own
+    # The losses become the noise's terms. Each is taken from its stratum's mean, as fixed class sizes add no noise.
+    for stratum, size in enumerate(np.bincount(strata).tolist()):
         rows = slice(None) if size == fresh.n else strata == stratum
         losses[rows] -= risk if size == fresh.n else losses[rows].mean(axis=0)
         losses[rows] *= np.sqrt(size / max(size - 1, 1)) / fresh.n

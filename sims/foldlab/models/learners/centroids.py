@@ -163,8 +163,8 @@ class Discriminant(LinearKernel):
 
 def training_moments(batch: Batch, placed: Floats, fits: Fits) -> Moments:
     counts = counts_in(fits.pool, batch.n, batch.replicates)
-    found = moments_without(batch.tiles(), counts, placed, fits.members, fits.left_out_starts)
-    return Moments(*(lanes.joined(one, batch.replicates) for one in found))
+    in_tiles = moments_without(batch.tiles(), counts, placed, fits.members, fits.left_out_starts)
+    return Moments(*(lanes.joined(moment, batch.replicates) for moment in in_tiles))
 
 
 def _shrunk_centroids(moments: Moments, within: Floats, threshold: float) -> Floats:

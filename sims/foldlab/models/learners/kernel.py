@@ -56,12 +56,11 @@ class Kernel(Learner):
         """The general learner, with this replicate's own values."""
         if not any(np.ndim(value) for candidate in self.candidates for value in candidate.values()):
             return self.general
-        return self.general.with_candidates(
-            [
-                {name: value[replicate] if np.ndim(value) else value for name, value in one.items()}
-                for one in self.candidates
-            ]
-        )
+        candidates = [
+            {name: value[replicate] if np.ndim(value) else value for name, value in candidate.items()}
+            for candidate in self.candidates
+        ]
+        return self.general.with_candidates(candidates)
 
     def values_of(self, parameter: str) -> list[Any]:
         """By candidate."""
@@ -107,9 +106,8 @@ class LinearKernel(Kernel):
             weights = np.einsum("rfc,cr->fr", batch.once(_row_space).axes, coefficients[1:])
             coefficients = np.vstack([coefficients[:1], weights])
         for replicate in np.flatnonzero(np.isnan(coefficients).any(axis=0)):
-            coefficients[:, replicate] = coefficients_of(
-                self.general_for(replicate).fit_one(batch, choices[replicate], int(replicate))
-            )
+            model = self.general_for(replicate).fit_one(batch, choices[replicate], int(replicate))
+            coefficients[:, replicate] = coefficients_of(model)
         return Linear(self.task, coefficients)
 
     def whole_coefficients(self, batch: Batch) -> Floats:

@@ -50,7 +50,8 @@ class LeastSquares(Ridge):
 
     def suits_task(self) -> bool:
         task = self.task
-        return task.full_rank and task.features <= MAX_COLUMNS and not task.fewest_rows <= task.features < task.rows
+        only_some_fits_interpolate = task.fewest_rows <= task.features < task.rows
+        return task.full_rank and task.features <= MAX_COLUMNS and not only_some_fits_interpolate
 
     def narrows(self) -> bool:
         return False
@@ -78,7 +79,8 @@ def regress(batch: Batch, placed: Floats, fits: Fits, penalties: Floats) -> Floa
     Fits or replicates that share their penalty have an axis of length one.
     """
     by_fit = lanes.split(penalties + np.zeros(batch.replicates))
-    corrects = penalties.shape[1] == 1 < len(fits) and _correction_is_cheaper(fits.most_left_out, placed.shape[2])
+    fits_share_penalties = len(fits) > 1 and penalties.shape[1] == 1
+    corrects = fits_share_penalties and _correction_is_cheaper(fits.most_left_out, placed.shape[2])
     solve = by_correction if corrects else by_subtraction
     return lanes.joined(solve(placed, products_of(batch, fits), fits, by_fit), batch.replicates)
 

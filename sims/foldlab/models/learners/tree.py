@@ -40,9 +40,8 @@ class Tree(Kernel):
         trees, limits = batch.once(self._whole_trees), self._limits()
         feature = np.where(splits_of(trees, limits.leaves[choices], limits.depth[choices]), trees["feature"], LEAF)
         children = np.stack([trees["left"], trees["left"] + 1], axis=-1)
-        return Trees(
-            self.task, feature, trees["threshold"].copy(), children, self.task.from_mean(trees["value"].copy())
-        )
+        threshold, value = trees["threshold"].copy(), self.task.from_mean(trees["value"].copy())
+        return Trees(self.task, feature, threshold, children, value)
 
     def nanoseconds(self, work: Work) -> float:
         rows, features = self.task.rows, self.task.features
@@ -59,9 +58,8 @@ class Tree(Kernel):
     def _limits(self) -> Limits:
         leaves = np.array([count or UNLIMITED for count in self.values_of("max_leaf_nodes")], np.intp)
         depth = np.array([count or UNLIMITED for count in self.values_of("max_depth")], np.intp)
-        return Limits(
-            leaves, depth, int(self.values_of("min_samples_leaf")[0]), int(self.values_of("min_samples_split")[0])
-        )
+        leaf_rows, split_rows = self.values_of("min_samples_leaf")[0], self.values_of("min_samples_split")[0]
+        return Limits(leaves, depth, int(leaf_rows), int(split_rows))
 
 
 def _datasets(batch: Batch) -> Datasets:

@@ -52,12 +52,10 @@ class TwoClasses(Population):
     def draw(self, rng: np.random.Generator, n: int, replicates: int) -> Batch:
         if self.stratified:
             return self.draw_classes(rng, self.strata(n), replicates)
-        shape = replicates, n
-        y = (
-            rng.integers(0, 2, shape, np.int32)
-            if self.share == 0.5
-            else (rng.random(shape) < self.share).astype(np.int32)
-        )
+        if self.share == 0.5:
+            y = rng.integers(0, 2, (replicates, n), np.int32)
+        else:
+            y = (rng.random((replicates, n)) < self.share).astype(np.int32)
         x = np.moveaxis(standard_normals(rng, replicates, n, self.d), 0, 2)
         correlate(rng, x, self.correlation)
         self._move(rng, x, y.T)
@@ -106,10 +104,8 @@ class TwoClasses(Population):
             false_alarms, misses = ndtr(negatives).mean(axis=0), ndtr(-positives).mean(axis=0)
             if metric.loss is misclassified:
                 return np.maximum((1 - self.share) * false_alarms + self.share * misses, LEAST_RISK)
-            predictions, chances = (
-                np.array([[0], [1]]),
-                np.array([[1 - false_alarms, false_alarms], [misses, 1 - misses]]),
-            )
+            predictions = np.array([[0], [1]])
+            chances = np.array([[1 - false_alarms, false_alarms], [misses, 1 - misses]])  # by (class, prediction)
         y = np.repeat([0, 1], len(predictions))[:, None]
         weights = np.concatenate([(1 - self.share) * chances[0], self.share * chances[1]])
         return metric.risk(y, np.concatenate([predictions, predictions]), weights).clip(LEAST_RISK)

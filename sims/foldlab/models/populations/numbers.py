@@ -14,7 +14,8 @@ from foldlab.models.populations.base import Population, chance_between, correlat
 from foldlab.models.rules import Linear, Polynomials, Rule, Trees
 from foldlab.validation.metrics import Metric, absolute_error, unexplained_share
 
-SINE_NOISE_VARIANCE, SINE_FREQUENCY = 0.09, 1.0
+SINE_NOISE_VARIANCE = 0.09
+SINE_FREQUENCY = 1.0  # for the closed forms; the formulas of `Sine` hold for one period only
 NODES = 48  # Gauss and Legendre's rule on so many integrates the square of any polynomial that the kernel fits
 
 

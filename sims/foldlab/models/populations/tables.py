@@ -118,9 +118,8 @@ class Table(Population):
 
     def _mixing(self, n: int) -> Array:
         """An order that spreads each class evenly. Tables have ties, which a model may settle by the rows' order."""
-        return np.argsort(
-            np.concatenate([(np.arange(size) + 0.5) / size for size in self.class_sizes(n)]), kind="stable"
-        )
+        quantile_in_class = np.concatenate([(np.arange(size) + 0.5) / size for size in self.class_sizes(n)])
+        return np.argsort(quantile_in_class, kind="stable")
 
     @cached_property
     def _is_regular(self) -> bool:
