@@ -52,17 +52,17 @@ def multiply(matrix: Lanes, vector: Lanes, product: Lanes) -> None:
 
 
 @helper
-def add_products(first: Lanes, second: Lanes, size: int, products: Lanes, keeps: bool) -> None:
+def add_products(first: Lanes, second: Lanes, size: int, products: Lanes, accumulates: bool) -> None:
     """Add to a lower triangle the inner products of two arrays by (column, row), over `size` rows.
 
-    Unless it `keeps` them, the triangle's values count as zero.
+    Unless it `accumulates`, the triangle's values count as zero.
     """
     for i in range(len(first)):
         for j in range(0, i + 1, 4):
             dots = four_dots(first, j, i + 1, second[i], size)
             for step in range(4):
                 if j + step <= i:
-                    products[i, j + step] = products[i, j + step] + dots[step] if keeps else dots[step]
+                    products[i, j + step] = products[i, j + step] + dots[step] if accumulates else dots[step]
 
 
 @helper

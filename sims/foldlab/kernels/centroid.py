@@ -82,9 +82,11 @@ def _add_margins_without(
 
 def reordered_predictions(rows: Floats, features: int, classes: Ints, fits: Fits) -> NDArray[np.bool_]:
     """Whether each member is nearer to class 1, by (member, replicate). `rows` is the result of `rows_in_lanes`."""
-    (replicates, n, parts, _), folds = rows.shape, fits.folds_to_subtract(MOST_KEPT)
+    replicates, n, parts, _ = rows.shape
+    folds = fits.folds_to_subtract(MOST_KEPT)
     all_rows = np.arange(n, dtype=np.int32)[None]
-    pool, order = (all_rows if some is None else np.ascontiguousarray(some) for some in (fits.pool, fits.order))
+    pool = all_rows if fits.pool is None else np.ascontiguousarray(fits.pool)
+    order = all_rows if fits.order is None else np.ascontiguousarray(fits.order)
     work, predictions = lanes.empty(folds.slots + 3, 2, parts), np.empty((fits.members.size, replicates), bool)
     members = order, fits.members, fits.starts, folds.starts, folds.numbers
     _predict_each(rows, features, classes.astype(float), pool, *members, work, predictions)
@@ -133,10 +135,8 @@ def _predict_each(
             boundary, last = sum_of_lanes(dot(gap, twice_middle, parts)) / 2, starts[fit + 1] - 1
             for first in range(starts[fit], starts[fit + 1], 2):
                 a, b = np.uint64(first), np.uint64(min(first + 1, last))
-                row_a, row_b = (
-                    table[np.uint32(row_at[np.uint64(members[a])])],
-                    table[np.uint32(row_at[np.uint64(members[b])])],
-                )
+                row_a = table[np.uint32(row_at[np.uint64(members[a])])]
+                row_b = table[np.uint32(row_at[np.uint64(members[b])])]
                 along_a = along_b = in_every_lane(0.0)
                 for part in range(parts):
                     along_a += gap[part] * row_a[part]

@@ -86,11 +86,10 @@ def lanes_of(typing: Any, array: Any) -> Any:
     viewed = types.Array(LANES, array.ndim - 1, "C", aligned=False)
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        source, view = (
-            context.make_array(array)(context, builder, *arguments),
-            context.make_array(viewed)(context, builder),
-        )
-        shape, strides = (cgutils.unpack_tuple(builder, one)[:-1] for one in (source.shape, source.strides))
+        source = context.make_array(array)(context, builder, *arguments)
+        view = context.make_array(viewed)(context, builder)
+        shape = cgutils.unpack_tuple(builder, source.shape)[:-1]
+        strides = cgutils.unpack_tuple(builder, source.strides)[:-1]
         data = builder.bitcast(source.data, view.data.type)
         context.populate_array(view, data=data, shape=shape, strides=strides, itemsize=8 * WIDTH, meminfo=None)
         return view._getvalue()

@@ -15,10 +15,8 @@ from foldlab.validation.fits import Fits
 def by_subtraction(table: Floats, products: Floats, fits: Fits, penalties: Floats) -> Floats:
     """Each fit's coefficients. `products` is the Gram matrix of the pool, and the table need hold only the members."""
     tiles, _, columns, _ = table.shape
-    coefficients, work = (
-        lanes.empty(len(penalties), len(fits), columns - 1, tiles),
-        lanes.empty(2 * columns + 2, columns),
-    )
+    coefficients = lanes.empty(len(penalties), len(fits), columns - 1, tiles)
+    work = lanes.empty(2 * columns + 2, columns)
     _subtract_and_solve(table, products, subtraction(fits, columns), penalties, work, coefficients)
     return coefficients
 

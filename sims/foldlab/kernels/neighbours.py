@@ -23,7 +23,7 @@ FEWEST_TO_PARTITION = 200  # shorter rows are sorted whole in less time
 def scan_neighbours(
     x: Floats, queries: Floats, likely: int, scan: Callable[[Keys, int, np.uint32, slice, slice], bool]
 ) -> None:
-    """Call `scan(keys, reach, row_mask, replicates, queries)` piece by piece.
+    """Call `scan(keys, reach, row_mask, replicate_run, query_run)` piece by piece.
 
     At first only the `likely` nearest are put in order. If the scan returns false, it is called again with all.
     """
@@ -34,31 +34,31 @@ def scan_neighbours(
         tags = np.arange(lanes.tiles_for(rows) * WIDTH, dtype=np.uint32)
         tags[rows:] = 2**31 + (tags[rows:] << row_bits)  # spare lanes come last, and tie with nothing
         tags, work = np.tile(tags, 4), lanes.empty(4, lanes.tiles_for(rows))
-        for points, voters, part, some in _pieces(x, queries, 2 * KEYS_AT_ONCE):
+        for points, voters, replicate_run, query_run in _pieces(x, queries, 2 * KEYS_AT_ONCE):
             short_keys = lanes.aligned((*points.shape[:2], tags.size // 4), np.uint32)
             flat_keys = short_keys.reshape(len(points), -1)
             _fill_short_keys(points, voters, row_bits, tags, work, work.reshape(-1), flat_keys)
             short_keys.sort()  # vectorised in NumPy; an argsort or Numba's sort is several times slower
             _settle_near_ties(points, voters, rows, row_mask, work[0], work[0].reshape(-1), flat_keys)
-            scan(short_keys, rows, row_mask, part, some)
+            scan(short_keys, rows, row_mask, replicate_run, query_run)
         return
-    for distances, part, some in scan_distances(x, queries):
+    for distances, replicate_run, query_run in scan_distances(x, queries):
         keys = distances.reshape(*distances.shape[:2], -1).view(np.uint64)
         _tag_with_rows(keys, np.uint64(row_mask))
         for reach in [likely, rows] if 2 * likely < rows else [rows]:
             if reach < rows:
                 keys[..., :rows].partition(reach)
             keys[..., :reach].sort()
-            if scan(keys[..., :reach].astype(np.uint32), reach, row_mask, part, some):
+            if scan(keys[..., :reach].astype(np.uint32), reach, row_mask, replicate_run, query_run):
                 break
 
 
 def scan_distances(x: Floats, queries: Floats) -> Iterator[tuple[Floats, slice, slice]]:
     """Squared distances by (replicate, query, tile of voters, lane), in pieces, with their replicates and queries."""
-    for points, voters, part, some in _pieces(x, queries, KEYS_AT_ONCE):
+    for points, voters, replicate_run, query_run in _pieces(x, queries, KEYS_AT_ONCE):
         distances = lanes.empty(*points.shape[:2], voters.shape[1])
         _fill_distances(points, voters, distances)
-        yield distances, part, some
+        yield distances, replicate_run, query_run
 
 
 def _pieces(x: Floats, queries: Floats, size: int) -> Iterator[tuple[Floats, Floats, slice, slice]]:
@@ -67,15 +67,15 @@ def _pieces(x: Floats, queries: Floats, size: int) -> Iterator[tuple[Floats, Flo
     queries_at_once = min(queries.shape[1], max(4, size // rows // QUERY_GROUP) * QUERY_GROUP)
     replicates_at_once = max(1, size // (rows * (queries_at_once + features)))
     for first in range(0, replicates, replicates_at_once):
-        part = slice(first, first + replicates_at_once)
-        voters = lanes.empty(len(x[part]), lanes.tiles_for(rows), features + 2)
-        _fill_voters(x[part], voters)
+        replicate_run = slice(first, first + replicates_at_once)
+        voters = lanes.empty(len(x[replicate_run]), lanes.tiles_for(rows), features + 2)
+        _fill_voters(x[replicate_run], voters)
         for first_query in range(0, queries.shape[1], queries_at_once):
-            some = slice(first_query, first_query + queries_at_once)
-            chosen = np.ascontiguousarray(queries[part, some])
+            query_run = slice(first_query, first_query + queries_at_once)
+            chosen = np.ascontiguousarray(queries[replicate_run, query_run])
             points = np.empty((*chosen.shape[:2], features + 2))
             _fill_points(chosen, points)
-            yield points, voters, part, some
+            yield points, voters, replicate_run, query_run
 
 
 @filling_kernel

@@ -48,17 +48,13 @@ def _fill_strengths(
             values = squares = of_class1 = in_every_lane(0.0)
             for row in members[starts[fold] : starts[fold + 1]]:
                 value = x[tile, np.uint64(row)]
-                values, squares, of_class1 = (
-                    values + value,
-                    squares + value * value,
-                    of_class1 + value * y[np.uint64(row)],
-                )
+                values += value
+                squares += value * value
+                of_class1 += value * y[np.uint64(row)]
             sums[fold, 0], sums[fold, 1], sums[fold, 2] = values, squares, of_class1
-            all_values, all_squares, all_of_class1 = (
-                all_values + values,
-                all_squares + squares,
-                all_of_class1 + of_class1,
-            )
+            all_values += values
+            all_squares += squares
+            all_of_class1 += of_class1
         for pair in range(len(pairs)):
             first, second = sums[np.uint64(pairs[pair, 0])], sums[np.uint64(pairs[pair, 1])]
             values = all_values - first[0] - second[0]

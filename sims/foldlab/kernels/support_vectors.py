@@ -29,19 +29,25 @@ AT_BOUND = 1e-9  # as a share of C
 MOST_STEPS = 10_000_000
 PLAIN_STEPS = 8  # for each row; harder problems then choose their pairs with more care
 
+# The vectors that the solver works in, each with a number for every row
+RESIDUALS, RISE_BARS, FALL_BARS, SIGNS, WEIGHTS, COUNTS = range(6)
 
-def solve(table: Floats, x: Floats, y: Floats, fits: Layout, costs: Floats, gammas: Floats, keeps: bool) -> Floats:
+
+def solve(
+    table: Floats, x: Floats, y: Floats, fits: Layout, costs: Floats, gammas: Floats, returns_model: bool
+) -> Floats:
     """The members' decision values by (candidate, member, replicate).
 
     `table` holds squared distances by (replicate, row, tile, lane), or if there are no `gammas`, the kernel's values.
     Costs and gammas come by (candidate, replicate), and a gamma of 0 stands for scikit-learn's "scale".
-    If it `keeps` the model of its one fit, the result has a weight for each row, then the intercept and the gamma.
+    With `returns_model`, the result is its one fit's weight for each row, then the intercept and the gamma.
     """
     replicates, n, tiles, _ = table.shape
-    found = np.empty((len(costs), n + 2 if keeps else fits.scored.shape[1], replicates))
-    squares = np.stack([x.sum(axis=2), np.square(x).sum(axis=2)]) if not gammas.all() else np.zeros((2, replicates, n))
-    work = lanes.empty(n, tiles), lanes.empty(6, tiles)
-    _solve_each(table, squares, x.shape[2], y, fits, costs, gammas, keeps, *work, work[1].reshape(6, -1), found)
+    found = np.empty((len(costs), n + 2 if returns_model else fits.scored.shape[1], replicates))
+    moments = np.stack([x.sum(axis=2), np.square(x).sum(axis=2)]) if not gammas.all() else np.zeros((2, replicates, n))
+    work, vectors = lanes.empty(n, tiles), lanes.empty(6, tiles)
+    by_row = vectors.reshape(6, -1)  # the same memory, without the tiles
+    _solve_each(table, moments, x.shape[2], y, fits, costs, gammas, returns_model, work, vectors, by_row, found)
     return found
 
 
@@ -74,14 +80,14 @@ def _solve_each(
     fits: Layout,
     costs: Floats,
     gammas: Floats,
-    keeps: bool,
+    returns_model: bool,
     work: Floats,
     vectors: Floats,
     by_row: Floats,
     found: Floats,
 ) -> None:
     replicates, n = y.shape
-    residuals, signs, weights, counts = by_row[0], by_row[3], by_row[4], by_row[5]
+    residuals, signs, weights, counts = by_row[RESIDUALS], by_row[SIGNS], by_row[WEIGHTS], by_row[COUNTS]
     for r in range(replicates):
         for row in range(len(signs)):
             signs[row] = 2 * y[r, row] - 1 if row < n else 0.0
@@ -100,11 +106,11 @@ def _solve_each(
                     gamma = wanted
                 _make_feasible(weights, signs, counts, costs[candidate, r], costs[candidate - 1, r])
                 intercept = _optimise(similarities, costs[candidate, r], vectors, by_row)
-                if keeps:
+                if returns_model:
                     for row in range(n):
                         found[candidate, row, r] = weights[row]
                     found[candidate, n, r], found[candidate, n + 1, r] = intercept, gamma
-                for member in range(members.start, 0 if keeps else members.stop):
+                for member in range(members.start, 0 if returns_model else members.stop):
                     row = fits.scored[r, member]
                     found[candidate, member, r] = signs[row] - residuals[row] + intercept
             for member in members:
@@ -140,22 +146,22 @@ def _make_feasible(weights: Floats, signs: Floats, counts: Floats, cost: float, 
 @helper
 def _optimise(similarities: Floats, cost: float, vectors: Floats, by_row: Floats) -> float:
     """Bring the weights and residuals to the optimum, and return the intercept; with one class, that class's sign."""
-    kernel, residuals = lanes_of(similarities), by_row[0]
-    signs, weights, counts, tiled = by_row[3], by_row[4], by_row[5], lanes_of(vectors)
+    kernel, residuals = lanes_of(similarities), by_row[RESIDUALS]
+    signs, weights, counts, tiled = by_row[SIGNS], by_row[WEIGHTS], by_row[COUNTS], lanes_of(vectors)
     for row in range(len(signs)):
         residuals[row] = signs[row]
         _bar(row, cost, by_row)
     for row in range(len(kernel)):
         for tile in range(kernel.shape[1] if weights[row] else 0):
-            tiled[0, tile] -= kernel[row, tile] * weights[row]
+            tiled[RESIDUALS, tile] -= kernel[row, tile] * weights[row]
     up = down = 0
     moved = highest = lowest = 0.0
     for step in range(MOST_STEPS):
         top = bottom = top_row = bottom_row = in_every_lane(-np.inf)
         rows = lanes_from(0.0)
         for tile in range(kernel.shape[1]):
-            residual = tiled[0, tile] = tiled[0, tile] - (kernel[up, tile] - kernel[down, tile]) * moved
-            rising, falling = residual + tiled[1, tile], tiled[2, tile] - residual
+            residual = tiled[RESIDUALS, tile] = tiled[RESIDUALS, tile] - (kernel[up, tile] - kernel[down, tile]) * moved
+            rising, falling = residual + tiled[RISE_BARS, tile], tiled[FALL_BARS, tile] - residual
             top_row, top = if_above(rising, top, rows, top_row), larger(rising, top)
             bottom_row, bottom = if_above(falling, bottom, rows, bottom_row), larger(falling, bottom)
             rows += WIDTH
@@ -164,7 +170,7 @@ def _optimise(similarities: Floats, cost: float, vectors: Floats, by_row: Floats
             break
         up, down = _row_of(top, highest, top_row), _row_of(bottom, -lowest, bottom_row)
         if step > PLAIN_STEPS * len(kernel):
-            down = _best_partner(kernel[up], highest, tiled[0], tiled[2])
+            down = _best_partner(kernel[up], highest, tiled[RESIDUALS], tiled[FALL_BARS])
         room_to_rise = cost * counts[up] * (signs[up] > 0) - weights[up]
         room_to_fall = cost * counts[down] * (signs[down] < 0) + weights[down]
         curvature = max(2 - 2 * similarities[up, down // WIDTH, down % WIDTH], 1e-12)
@@ -172,15 +178,17 @@ def _optimise(similarities: Floats, cost: float, vectors: Floats, by_row: Floats
         weights[up], weights[down] = weights[up] + moved, weights[down] - moved
         _bar(up, cost, by_row)
         _bar(down, cost, by_row)
-    return -1.0 if highest == -np.inf else 1.0 if lowest == np.inf else (highest + lowest) / 2
+    if highest == -np.inf:
+        return -1.0
+    return 1.0 if lowest == np.inf else (highest + lowest) / 2
 
 
 @helper
 def _bar(row: int, cost: float, by_row: Floats) -> None:
     """Note with minus infinity if the row's weight cannot rise, and likewise if it cannot fall."""
-    sign, weight, bound = by_row[3, row], by_row[4, row], cost * by_row[5, row]
-    by_row[1, row] = 0.0 if bound * (sign > 0) - weight > AT_BOUND * cost else -np.inf
-    by_row[2, row] = 0.0 if bound * (sign < 0) + weight > AT_BOUND * cost else -np.inf
+    sign, weight, bound = by_row[SIGNS, row], by_row[WEIGHTS, row], cost * by_row[COUNTS, row]
+    by_row[RISE_BARS, row] = 0.0 if bound * (sign > 0) - weight > AT_BOUND * cost else -np.inf
+    by_row[FALL_BARS, row] = 0.0 if bound * (sign < 0) + weight > AT_BOUND * cost else -np.inf
 
 
 @helper

@@ -121,8 +121,9 @@ def _fill_values(data: Datasets, fits: Layout, limits: Limits, work: Work, value
 
 @filling_kernel
 def _fill_trees(data: Datasets, limits: Limits, work: Work, no_rows: Ints, trees: Array) -> None:
+    fit = len(no_rows)  # for a literal 0, Numba would compile `_grow` once more
     for r in range(len(trees)):
-        _grow(data, r, len(no_rows), limits, no_rows, work, trees[r])
+        _grow(data, r, fit, limits, no_rows, work, trees[r])
 
 
 @large_helper
@@ -137,10 +138,8 @@ def _grow(data: Datasets, r: int, fit: int, limits: Limits, only: Ints, work: Wo
     fewest_rows, prunes = max(limits.split_rows, 2 * limits.leaf_rows), only.size > 0 and not best_first
     for place in range(len(only)):
         reached[place] = 0
-    size, zero = (
-        _list_rows(data.by_value[r], work.counts, lists[0]),
-        r - r,
-    )  # for a literal 0, Numba would compile the helpers once more
+    size = _list_rows(data.by_value[r], work.counts, lists[0])
+    zero = r - r  # for a literal 0, Numba would compile the helpers once more
     _start_node(nodes[0], zero, size, zero, lists[0, 0], y, fewest_rows)
     count, searched, oldest = 1, 0, zero
     for turn in range(most_leaves - 1):
@@ -168,10 +167,8 @@ def _grow(data: Datasets, r: int, fit: int, limits: Limits, only: Ints, work: Wo
                 reached[place] = count + goes_right
                 wants_left, wants_right = wants_left or not goes_right, wants_right or goes_right
         may_grow = parent.depth + 1 < most_depth and turn + 2 < most_leaves
-        left.is_open, right.is_open = (
-            left.is_open and wants_left and may_grow,
-            right.is_open and wants_right and may_grow,
-        )
+        left.is_open = left.is_open and wants_left and may_grow
+        right.is_open = right.is_open and wants_right and may_grow
         if left.is_open or right.is_open:
             for place in range(parent.start, parent.stop):
                 goes_left[rows[place]] = place < parent.cut

@@ -39,14 +39,15 @@ class Election:
         _pack(fold_of_query, TRAINING_ONLY, self._width, self._asking)
         self.words = aligned((splits, -(-self._candidates // WORD), replicates, padded), np.int32)
 
-    def count(self, keys: Keys, reach: int, row_mask: np.uint32, part: slice, some: slice) -> bool:
+    def count(self, keys: Keys, reach: int, row_mask: np.uint32, replicate_run: slice, query_run: slice) -> bool:
         """Count these replicates and queries. Return false if their first `reach` neighbours are not enough."""
         work = aligned((2 * STRIDE + 4 * self._at_once, -(-keys.shape[1] // QUERY_GROUP) * QUERY_GROUP), np.int32)
+        first = replicate_run.start, query_run.start
         for group, word in product(range(len(self._voters)), range(self.words.shape[1])):
             wanted = (1 << min(WORD, self._candidates - word * WORD)) - 1
             words = self.words[group * self._at_once : (group + 1) * self._at_once]
-            ballots = self._voters[group], self._asking[group], self._width
-            if not _count(keys, reach, row_mask, (part.start, some.start), *ballots, word, wanted, work, words):
+            voters, asking = self._voters[group], self._asking[group]
+            if not _count(keys, reach, row_mask, first, voters, asking, self._width, word, wanted, work, words):
                 return False
         return True
 
@@ -114,19 +115,19 @@ def _count(
     for split in range(splits):
         label_bits |= (top - 1) << (split * width)
     for piece in range(len(keys)):
-        r, some = first[0] + piece, slice(first[1], first[1] + queries)
+        r, query_run = first[0] + piece, slice(first[1], first[1] + queries)
         for split in range(splits):
             its_top = np.int32(top << (split * width))
-            _start(asking[r][some], its_top, zero_lacks[split], one_lacks[split], words[split, word, r][some])
+            _start(asking[r][query_run], its_top, zero_lacks[split], one_lacks[split], words[split, word, r][query_run])
             for query in range(queries if word else 0):
                 zero_skips[split, query] = one_skips[split, query] = word * WORD
         undecided = (1 << splits) - 1
         for place in range(0, reach, STRIDE):
             _fetch(keys[piece], place, reach, row_mask, voters[r], for_one)
-            _keep_voters(asking[r][some], np.int32(label_bits), for_zero, for_one)
+            _keep_voters(asking[r][query_run], np.int32(label_bits), for_zero, for_one)
             for split in range(splits):
                 if undecided >> split & 1:
-                    its_top, won = np.int32(top << (split * width)), words[split, word, r][some]
+                    its_top, won = np.int32(top << (split * width)), words[split, word, r][query_run]
                     if word:
                         _skip(for_zero, its_top, zero_skips[split])
                         _skip(for_one, its_top, one_skips[split])

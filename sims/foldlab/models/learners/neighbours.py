@@ -81,24 +81,28 @@ class Neighbours(Kernel):
 
     def _scan(self, batch: Batch, queries: Floats, plan: Sequence[Fits], ks: Indices) -> Iterator[Array]:
         """Predictions for any fits, whose members are rows of `queries`."""
-        y, classes = batch.once(y_by_replicate), 0 if self.task.ranks else self.task.classes
+        x, y = batch.once(x_by_replicate), batch.once(y_by_replicate)
+        classes = 0 if self.task.ranks else self.task.classes  # ranking takes the neighbours' mean, as numbers do
         ascending, places = np.unique(ks, return_inverse=True)
-        layouts, kind = [fits.layout(batch.n, batch.replicates) for fits in plan], bool if classes == 2 else float
+        layouts = [fits.layout(batch.n, batch.replicates) for fits in plan]
+        kind = bool if classes == 2 else float
         found = [np.empty((ascending.size, fits.members.size, batch.replicates), kind) for fits in plan]
-        work = np.empty(classes, np.intp), np.empty(batch.n, np.int32)
+        tallies, counts = np.empty(classes, np.intp), np.empty(batch.n, np.int32)
 
-        def scan(keys: Keys, reach: int, row_mask: np.uint32, part: slice, some: slice) -> bool:
+        def scan(keys: Keys, reach: int, row_mask: np.uint32, replicate_run: slice, query_run: slice) -> bool:
+            first = replicate_run.start, query_run.start
             return all(
-                neighbour_values(keys, reach, row_mask, (part.start, some.start), y, layout, ascending, *work, values)
+                neighbour_values(keys, reach, row_mask, first, y, layout, ascending, tallies, counts, values)
                 for layout, values in zip(layouts, found, strict=True)
             )
 
         if ks.max() > 1:
-            scan_neighbours(batch.once(x_by_replicate), queries, self._likely_reach(int(ks.max())), scan)
+            scan_neighbours(x, queries, self._likely_reach(int(ks.max())), scan)
         else:
-            for distances, part, some in scan_distances(batch.once(x_by_replicate), queries):
+            for distances, replicate_run, query_run in scan_distances(x, queries):
+                first = replicate_run.start, query_run.start
                 barriers = np.empty_like(distances[0, 0])
                 for layout, values in zip(layouts, found, strict=True):
-                    nearest_targets(distances, (part.start, some.start), y, layout, barriers, values[0])
+                    nearest_targets(distances, first, y, layout, barriers, values[0])
         for values in found:
             yield values[places] if classes else self.task.from_mean(values[places])

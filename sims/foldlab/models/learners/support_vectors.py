@@ -14,7 +14,6 @@ from foldlab.models.rules import Opaque, Rule
 from foldlab.validation.fits import Fits, training_fit
 from foldlab.validation.selection import chosen
 lazy from foldlab.kernels import lanes
-lazy from foldlab.kernels.lanes import WIDTH
 lazy from foldlab.kernels.neighbours import scan_distances
 lazy from foldlab.kernels.support_vectors import decide, radial, solve
 
@@ -34,7 +33,7 @@ class SupportVectors(Kernel):
 
     def predict(self, batch: Batch, plan: Sequence[Fits]) -> Iterator[Array]:
         for fits in plan:
-            yield self.task.decide(self._solve(batch, fits, keeps=False))
+            yield self.task.decide(self._solve(batch, fits, returns_model=False))
 
     def fit(self, batch: Batch, choices: Indices) -> Rule:
         return Opaque(lambda x: chosen(batch.once_at(self._predict_new, x), choices))
@@ -55,27 +54,30 @@ class SupportVectors(Kernel):
     def _gamma_varies(self) -> bool:
         return len(set(self._gammas())) > 1 or not self._gammas()[0]
 
-    def _solve(self, batch: Batch, fits: Fits, keeps: bool) -> Floats:
+    def _solve(self, batch: Batch, fits: Fits, returns_model: bool) -> Floats:
         if self._gamma_varies():
             table, gammas = batch.once(_distances), np.outer(self._gammas(), np.ones(batch.replicates))
         else:
             table, gammas = batch.once(_Similarities(self._gammas()[0])), np.empty((0, batch.replicates))
         x, y, layout = batch.once(x_by_replicate), batch.once(y_by_replicate), fits.layout(batch.n, batch.replicates)
-        return solve(table, x, y, layout, self.by_replicate("C", batch), gammas, keeps)
+        return solve(table, x, y, layout, self.by_replicate("C", batch), gammas, returns_model)
 
     def _predict_new(self, batch: Batch, x: Floats) -> Array:
         """By (candidate, point, replicate), after training on all rows."""
-        models, n = self._solve(batch, training_fit(batch.n), keeps=True).transpose(2, 0, 1), batch.n
+        n = batch.n
+        models = self._solve(batch, training_fit(n), returns_model=True).transpose(2, 0, 1)  # by (replicate, candidate)
+        intercepts = models[..., n]
         weights = np.zeros((*models.shape[:2], lanes.tiles_for(n), lanes.WIDTH))
         lanes.joined(weights, n)[:] = models[..., :n]
-        gammas = (
-            models[..., n + 1].copy() if self._gamma_varies() else np.full(models.shape[:2], self._gammas()[0], float)
-        )
+        if self._gamma_varies():
+            gammas = models[..., n + 1].copy()
+        else:
+            gammas = np.full(models.shape[:2], self._gammas()[0], float)
         values = np.empty((*models.shape[:2], len(x)))
-        for distances, part, some in scan_distances(batch.once(x_by_replicate), np.moveaxis(x, 2, 0)):
-            found = np.empty_like(values[part, :, some])
-            decide(distances, weights[part], gammas[part], np.empty_like(distances[0, 0]), found)
-            values[part, :, some] = found + models[part, :, n, None]
+        for distances, replicate_run, query_run in scan_distances(batch.once(x_by_replicate), np.moveaxis(x, 2, 0)):
+            found = np.empty_like(values[replicate_run, :, query_run])
+            decide(distances, weights[replicate_run], gammas[replicate_run], np.empty_like(distances[0, 0]), found)
+            values[replicate_run, :, query_run] = found + intercepts[replicate_run, :, None]
         return self.task.decide(values).transpose(1, 2, 0)
 
 
@@ -83,8 +85,8 @@ def _distances(batch: Batch) -> Floats:
     """Between all rows, by (replicate, row, tile, lane)."""
     x, table = batch.once(x_by_replicate), lanes.empty(batch.replicates, batch.n, lanes.tiles_for(batch.n))
     centred = x - x.mean(axis=1, keepdims=True)  # or large features would round the distances off
-    for distances, part, some in scan_distances(centred, centred):
-        table[part, some] = distances
+    for distances, replicate_run, query_run in scan_distances(centred, centred):
+        table[replicate_run, query_run] = distances
     return table
 
 
@@ -96,5 +98,5 @@ class _Similarities:
 
     def __call__(self, batch: Batch) -> Floats:
         table = _distances(batch)
-        radial(table.reshape(-1, WIDTH), float(self.gamma), table.reshape(-1, WIDTH))
+        radial(table.reshape(-1, lanes.WIDTH), float(self.gamma), table.reshape(-1, lanes.WIDTH))
         return table
