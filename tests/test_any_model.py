@@ -262,6 +262,12 @@ def test_logistic_regression_takes_c_or_its_inverse(population):
     assert not by_c.equals(default)
 
 
+@pytest.mark.parametrize(("d", "is_known"), [(4, True), (40, False)])
+def test_least_squares_has_a_closed_form_only_with_more_rows_than_features(d, is_known):
+    (finding,) = run("cv-target", model="ols", n=20, d=d, replicates=20).findings.values()
+    assert bool(finding.get("truth", "exact_mean")) == bool(finding.get("kfold", "exact_mean")) == is_known
+
+
 def test_unequal_classes_get_a_baseline(cli):
     assert summary("risk-estimates", balance=0.1, replicates=2)["baseline"]["mean"] == (0.1, 0, 0)
     assert summary("nested-cv", population="breast-cancer", replicates=2)["baseline"]["mean"].value == pytest.approx(

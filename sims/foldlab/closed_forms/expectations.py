@@ -41,7 +41,8 @@ def _expected_risks(experiment: Experiment, candidate: int) -> Expected:
         if population.stratified and not population.correlation:
             return _centroid(population, experiment.strata)
     elif isinstance(learner, LeastSquares) and isinstance(population, Line) and loss is squared_error:
-        return _least_squares(n, population.d)
+        if learner.task.fewest_rows > population.d + 2:  # with fewer, the formula's risk is infinite or negative
+            return _least_squares(n, population.d)
     elif isinstance(learner, Polynomial) and isinstance(population, Sine) and loss is squared_error:
         degree = learner.values_of("degree")[candidate]
         curves = expected_errors(n, min(degree, n - 1), SINE_NOISE_VARIANCE, SINE_FREQUENCY)
