@@ -19,8 +19,8 @@ class Finding:
     @classmethod
     def rounded(cls, setting: Study, summary: Summary, figure_data: dict[str, Any], replicates: int) -> Self:
         summary = {
-            method: {name: Estimate(_round(value), _round(mcse), count) for name, (value, mcse, count) in own.items()}
-            for method, own in summary.items()
+            method: {measure: _rounded(estimate) for measure, estimate in by_measure.items()}
+            for method, by_measure in summary.items()
         }
         return cls(setting, summary, figure_data, replicates)
 
@@ -29,14 +29,24 @@ class Finding:
 
     def most_replicates(self) -> int:
         """Those behind its best-supported number; 0 if all are exact."""
-        return max(estimate.replicates for own in self.summary.values() for estimate in own.values())
+        return max(estimate.replicates for by_measure in self.summary.values() for estimate in by_measure.values())
 
     def headline_error(self) -> float:
         """The largest Monte Carlo error of any method's headline measure."""
-        errors = [own[name].mcse for own in self.summary.values() for name in self.setting.headline if name in own]
+        errors = [
+            estimate.mcse
+            for method in self.summary
+            for measure in self.setting.headline
+            if (estimate := self.get(method, measure))
+        ]
         if not errors:
             raise ValueError(f"{self.setting.name} reports none of its headline measures {self.setting.headline}.")
         return max(errors)
+
+
+def _rounded(estimate: Estimate) -> Estimate:
+    value, mcse, replicates = estimate
+    return Estimate(_round(value), _round(mcse), replicates)
 
 
 def _round(value: float) -> float:

@@ -252,6 +252,7 @@ def bates_of_folds(means: Floats, mean_squares: Floats, sizes: Floats, level: fl
     outer, outer_squares = means[:, folds, folds], mean_squares[:, folds, folds]
     inner_sums = (means * sizes[:, None]).sum(axis=2) - outer * sizes
     inner_squares = (mean_squares * sizes[:, None]).sum(axis=(0, 1, 2)) - (outer_squares * sizes).sum(axis=(0, 1))
+    # The paper's a and b: how far the inner estimate misses the fold's mean loss, less that mean's own variance
     a = np.square(inner_sums / (n - sizes) - outer)
     b = (outer_squares - np.square(outer)) / (sizes - 1)
     inner_count = partitions * (count - 1) * n
@@ -288,7 +289,7 @@ def _checked_folds(folds: ArrayLike, partitions: int, count: int, n: int) -> tup
     if labels.shape not in ((n,), (partitions, n)) or not np.isin(labels, np.arange(count)).all():
         raise InputError(f"folds must have shape ({n},) or ({partitions}, {n}) and labels from 0 to {count - 1}.")
     labels = np.broadcast_to(labels, (partitions, n)).astype(np.intp)
-    sizes = np.array([np.bincount(own, minlength=count) for own in labels], dtype=float)
+    sizes = np.array([np.bincount(partition, minlength=count) for partition in labels], dtype=float)
     if sizes.min() < 2:
         raise InputError("folds must give every fold at least 2 rows.")
     return labels, sizes[..., None]

@@ -355,7 +355,8 @@ def against_truth_with_long_tails(
 
     The usual errors of a root then come out too small, so none is below the jackknife's.
     """
-    found, count, errors = against_truth(estimates, truth, step, truth_variance), estimates.size, estimates - truth
+    found = against_truth(estimates, truth, step, truth_variance)
+    count, errors = estimates.size, estimates - truth
     if count < 3:
         return found
 
@@ -378,18 +379,19 @@ def against_truth_with_long_tails(
     return found
 
 
-def _root(value: float, error: float, count: int, step: float) -> Estimate:
-    """The root of a mean of squares, to which one more event would add step² / count."""
-    return Estimate(value, max(error, math.hypot(value, step / math.sqrt(count)) - value), count)
-
-
 def root_difference(first: Floats, second: Floats, step: float = 0) -> Estimate:
     """The difference between the roots of two means."""
-    roots, influence = [math.sqrt(max(squares.mean(), 0)) for squares in (first, second)], np.zeros(first.size)
+    roots = [math.sqrt(max(squares.mean(), 0)) for squares in (first, second)]
+    influence = np.zeros(first.size)  # each replicate's, by the delta method
     for sign, squares, root in zip((1, -1), (first, second), roots, strict=True):
         if root:
             influence += sign / (2 * root) * squares
     return _root(max(roots), mean(influence).mcse, first.size, step)._replace(value=roots[0] - roots[1])
+
+
+def _root(value: float, error: float, count: int, step: float) -> Estimate:
+    """The root of a mean of squares, to which one more event would add step² / count."""
+    return Estimate(value, max(error, math.hypot(value, step / math.sqrt(count)) - value), count)
 
 
 def _less(squares: Floats, noise_variance: Floats | None) -> Floats:

@@ -31,10 +31,10 @@ def _replay_centroid(rng: np.random.Generator) -> dict[str, Estimate]:
     x = np.empty((setting.n, setting.d, CENTROID_DATASETS))
     for dataset in range(CENTROID_DATASETS):
         noise = rng.standard_normal((setting.n, setting.d))
-        for own in (0, 1):
-            rows = rng.permutation(np.flatnonzero(y == own))
+        for label in (0, 1):
+            rows = rng.permutation(np.flatnonzero(y == label))
             # Sorting by fold changes no score, and lines the rows up with the labels that a batch shares.
-            x[y == own, :, dataset] = noise[rows[np.argsort(np.arange(rows.size) % setting.fold_count())]]
+            x[y == label, :, dataset] = noise[rows[np.argsort(np.arange(rows.size) % setting.fold_count())]]
     x[:, 0] += setting.shift * (2.0 * y[:, None] - 1)
     summary = setting.summarise(setting.score({"batch": Batch.with_classes(x, y), "fresh": None}))
     errors = {f"{method}_{measure}": summary[method][measure] for method in METHODS for measure in ("bias", "spread")}
@@ -53,10 +53,9 @@ def _replay_neighbours(rng: np.random.Generator) -> dict[str, Estimate]:
         nested_loops.add(each_fold(outer), lambda training: [each_fold(_deal(rng, training.size, setting.inner_folds))])
         flat_loop.add_by_pairs(flat_folds)
         # The script gives flat its own folds, so each dataset is scored twice.
-        for scores, method, nesting in ((flat, "flat", flat_loop), (nested, "nested", nested_loops)):
-            scores.append(
-                setting.score({"batch": Batch(x[..., None], y[:, None]), "nesting": nesting, "fresh": None})[method]
-            )
+        data = {"batch": Batch(x[..., None], y[:, None]), "fresh": None}
+        flat.append(setting.score(data | {"nesting": flat_loop})["flat"])
+        nested.append(setting.score(data | {"nesting": nested_loops})["nested"])
     return {"flat": measures.mean(np.concatenate(flat)), "nested": measures.mean(np.concatenate(nested))}
 
 

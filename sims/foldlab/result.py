@@ -71,7 +71,8 @@ class Result:
         studies = {request.study.name: request.study for request in requests}
         stores = {name: Store(blocks, study, seed) for name, study in studies.items()}
         for name, findings in run_requests(requests, stores, workers, progress, meanwhile):
-            yield cls([one for one in requests if one.study.name == name], seed, findings, blocks, stores[name])
+            of_study = [request for request in requests if request.study.name == name]
+            yield cls(of_study, seed, findings, blocks, stores[name])
 
     @property
     def study(self) -> type[Study]:
@@ -99,17 +100,13 @@ class Result:
         >>> method, measure, round(value, 3), mcse, replicates
         ('wald', 'se', 0.05, 0.0, 0)
         """
-        return [
-            (
-                *(str(value) if isinstance(value, Labelled) else value for _, value in setting),
-                *self._method_cells(method),
-                measure,
-                *estimate,
-            )
-            for setting, finding in self.findings.items()
-            for method, own in finding.summary.items()
-            for measure, estimate in own.items()
-        ]
+        rows = []
+        for setting, finding in self.findings.items():
+            parameters = [str(value) if isinstance(value, Labelled) else value for _, value in setting]
+            for method, by_measure in finding.summary.items():
+                for measure, estimate in by_measure.items():
+                    rows.append((*parameters, *self._method_cells(method), measure, *estimate))
+        return rows
 
     def to_frame(self) -> pd.DataFrame:
         """The rows of `summary.csv`, digit for digit.
@@ -233,7 +230,9 @@ class Result:
         for name in where:
             if name not in self.study.model_fields:
                 raise unknown("parameter", name, self.study.model_fields)
-        matches = [one for one in self.findings if all(_same(getattr(one, name), where[name]) for name in where)]
+        matches = [
+            setting for setting in self.findings if all(_same(getattr(setting, name), where[name]) for name in where)
+        ]
         if len(matches) != 1:
             choices = describe({name: request.grid[name] for request in self.requests for name in request.grid})
             raise InputError(f"{len(matches)} settings match; name one by its parameters, out of {choices}.")

@@ -77,11 +77,8 @@ class Simulation(Computation):
         return 0.01
 
     def expected_seconds(self) -> float | None:
-        return (
-            None
-            if type(self).seconds_per_replicate is Simulation.seconds_per_replicate
-            else self.seconds_per_replicate()
-        )
+        has_a_guess = type(self).seconds_per_replicate is not Simulation.seconds_per_replicate
+        return self.seconds_per_replicate() if has_a_guess else None
 
     def pick(self, data: Data, index: int) -> dict[str, Any]:
         """One replicate's data out of its batch."""
@@ -96,12 +93,13 @@ class Simulation(Computation):
 
     def summarise(self, values: Values) -> Summary:
         """Each value's mean and standard deviation; if one is named `truth`, also the others' errors against it."""
-        return {
-            method: measures.against_truth(column, values["truth"])
-            if "truth" in values and method != "truth"
-            else {"mean": measures.mean(column), "sd": measures.sd(column)}
-            for method, column in values.items()
-        }
+        summary = {}
+        for method, column in values.items():
+            if "truth" in values and method != "truth":
+                summary[method] = measures.against_truth(column, values["truth"])
+            else:
+                summary[method] = {"mean": measures.mean(column), "sd": measures.sd(column)}
+        return summary
 
     def block_size(self) -> int:
         return whole_batches(self.batch_size(), self.seconds_per_replicate())

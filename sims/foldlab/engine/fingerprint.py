@@ -108,5 +108,6 @@ def _globals_named(code: CodeType, scope: dict[str, object]) -> dict[str, object
 
 @lru_cache(maxsize=4096)
 def _names_read(code: CodeType) -> list[str]:
-    names = [one.argval for one in dis.get_instructions(code) if one.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
+    instructions = dis.get_instructions(code)
+    names = [instruction.argval for instruction in instructions if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
     return names + [name for inner in code.co_consts if isinstance(inner, CodeType) for name in _names_read(inner)]

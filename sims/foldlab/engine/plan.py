@@ -92,10 +92,12 @@ class Request:
         described = [setting.shown_parameters() for setting in self.settings]
         shared, following = {}, []
         for name in self.study.model_fields:
-            values = {one[name] for one in described if name in one}
-            if len(values) > 1 and name not in self.swept:
+            if name in self.swept:
+                continue
+            values = {parameters[name] for parameters in described if name in parameters}
+            if len(values) > 1:
                 following.append(name)
-            elif values and name not in self.swept:
+            elif values:
                 shared[name] = values.pop()
         return shared, following
 
@@ -135,7 +137,8 @@ def plan(study: type[Study], given: Mapping[str, Any], effort: Effort) -> Reques
 
 def with_counts(request: Request, counts: Sequence[object]) -> Request:
     """The request with a number of replicates for each of its settings, in their order."""
-    typed, settings = ",".join(map(str, counts)), [one for one in request.settings if isinstance(one, Computation)]
+    typed = ",".join(map(str, counts))
+    settings = [setting for setting in request.settings if isinstance(setting, Computation)]
     if len(counts) != len(settings):
         reason = f"give one count without commas, or one for each of the {len(settings)} simulated settings"
         raise refusal("replicates", typed, reason)
@@ -163,7 +166,8 @@ def usual_replicates(setting: Study) -> int:
     fewest: float = FEWEST_REPLICATES
     if setting.suits_threads():
         fewest = max(FEWEST_ON_A_KERNEL, min(FEWEST_REPLICATES, KERNEL_SECONDS / each))
-    return min(most, int(float(f"{max(fewest, WHAT_IF_SECONDS / each):.2g}")))
+    count = max(fewest, WHAT_IF_SECONDS / each)
+    return min(most, int(float(f"{count:.2g}")))  # two digits make a round number
 
 
 def check_size(work: Iterable[tuple[Computation, int]], parameter: str, value: object) -> None:
@@ -191,8 +195,10 @@ def _checked_effort(study: type[Study], settings: list[Study], effort: Effort) -
         for setting in settings
         if isinstance(setting, Computation)
     ]
-    most = max(replicates for _, replicates in work)
-    check_size(work, *(("precision", effort.precision) if effort.precision else ("replicates", most)))
+    if effort.precision:
+        check_size(work, "precision", effort.precision)
+    else:
+        check_size(work, "replicates", max(replicates for _, replicates in work))
     return effort
 
 

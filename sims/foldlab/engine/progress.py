@@ -47,7 +47,7 @@ class Progress:
 
     def _plan(self, wanted: Mapping[Computation, int], cores: int) -> str:
         names = list(dict.fromkeys(setting.name for setting in wanted))
-        parts = [_counted(len(wanted), "setting")] * (len(wanted) > 1)
+        parts = [_counted(len(wanted), "setting")] if len(wanted) > 1 else []
         if replicates := sum(count for setting, count in wanted.items() if isinstance(setting, Simulation)):
             parts.append(_counted(replicates, "replicate"))
         what = names[0] if len(names) == 1 else f"{len(names)} studies"
@@ -61,7 +61,8 @@ class Progress:
 
 def about(seconds: float) -> str:
     """A duration in the largest unit of which it has two, and no more exact than a guess can be."""
-    unit, length = next((one for one in UNITS if seconds >= 2 * one[1]), UNITS[-1])
+    fitting = [(unit, length) for unit, length in UNITS if seconds >= 2 * length]
+    unit, length = fitting[0] if fitting else UNITS[-1]
     count = max(1, round(seconds / length))
     return f"about {_counted(count if count < 20 else round(count, -1), unit)}"
 

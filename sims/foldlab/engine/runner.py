@@ -33,25 +33,28 @@ def run_requests(
     # Each round's size follows from the last round's digits alone, so the workers cannot change it.
     while wanted or exact:
         blocks = {setting: blocks_of(setting, stores[setting.name].seed, count) for setting, count in wanted.items()}
-        missing = [block for some in blocks.values() for block in some if not stores[block.setting.name].has(block)]
-        last_settings, more = {setting.name: setting for setting in wanted}, {}
+        missing = [block for setting in wanted for block in blocks[setting] if not stores[setting.name].has(block)]
+        last_settings = {setting.name: setting for setting in wanted}
+        next_round: dict[Computation, int] = {}
         with closing(Progress(wanted, missing, workers.cores(), progress)) as bar, workers.computing(missing) as done:
             meanwhile()
-            for one in exact:
-                findings[one.name][one] = finding_of(one, {}, stores[one.name].seed, 0)
-            yield from {one.name: findings[one.name] for one in exact}.items()
+            for closed_form in exact:
+                name = closed_form.name
+                findings[name][closed_form] = finding_of(closed_form, {}, stores[name].seed, 0)
+            for name in dict.fromkeys(closed_form.name for closed_form in exact):
+                yield name, findings[name]
             arrivals = _Arrivals(done, set(missing), stores, bar)
             for setting, count in wanted.items():
                 seed, name = stores[setting.name].seed, setting.name
                 finding = findings[name][setting] = finding_of(setting, arrivals.joined(blocks[setting]), seed, count)
                 if precisions[setting] < math.inf and (excess := finding.headline_error() / precisions[setting]) > 1:
-                    more[setting] = math.ceil(count * excess**2 * OVERSHOOT)
-                if setting is last_settings[name] and not any(other.name == name for other in more):
+                    next_round[setting] = math.ceil(count * excess**2 * OVERSHOOT)
+                if setting is last_settings[name] and not any(other.name == name for other in next_round):
                     bar.finish_study(name)
                     yield name, findings[name]
-        if more:
-            check_size(more.items(), "precision", min(precisions[setting] for setting in more))
-        wanted, exact = more, []
+        if next_round:
+            check_size(next_round.items(), "precision", min(precisions[setting] for setting in next_round))
+        wanted, exact = next_round, []
 
 
 def finding_of(setting: Study, values: Values, seed: int, replicates: int) -> Finding:
@@ -87,10 +90,10 @@ class _Arrivals:
     def joined(self, blocks: Sequence[Block]) -> Values:
         """One setting's values."""
         values: dict[str, Floats] = {}
-        start = 0
+        start, rows = 0, sum(block.size for block in blocks)
         for block in blocks:
             part = self._values_of(block)
-            values = values or empty_columns(block.setting.name, part.keys(), sum(one.size for one in blocks))
+            values = values or empty_columns(block.setting.name, part.keys(), rows)
             for name, column in values.items():
                 column[start : start + block.size] = part[name]
             start += block.size

@@ -23,9 +23,9 @@ class Store:
     """One study's blocks for one seed. A block that this code did not make is never seen."""
 
     def __init__(self, root: Path, study: type[Study], seed: int) -> None:
-        self.seed, self.code = seed, study_digest(study)
+        self.seed = seed
         self._root = root / f"v{FORMAT}" / study.name
-        self._identity = f"{FORMAT} {study.name} {seed} {self.code}"
+        self._identity = f"{FORMAT} {study.name} {seed} {study_digest(study)}"
         self._listings: dict[Computation, dict[int, set[int]]] = {}
 
     def has(self, block: Block) -> bool:

@@ -7,9 +7,11 @@ import signal
 import threading
 import time
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from itertools import chain
 from types import LazyImportType
 from typing import Any
 
@@ -57,9 +59,7 @@ class Workers:
             warnings.filterwarnings("ignore", r"\d+ tasks", UserWarning)  # cancelled by Ctrl-C or an error
             warnings.filterwarnings("ignore", "A worker stopped while", UserWarning)  # joblib renews one that has grown
             with closing(Parallel(return_as="generator", batch_size=1)(calls)) as results:
-                yield (
-                    pair for task, found in zip(tasks, results, strict=True) for pair in zip(task, found, strict=True)
-                )
+                yield zip(chain.from_iterable(tasks), chain.from_iterable(results), strict=True)
 
     def _backend(self, blocks: Sequence[Block]) -> dict[str, Any]:
         if self.client:
@@ -78,11 +78,12 @@ def _tasks(blocks: Sequence[Block]) -> list[list[Block]]:
 
     So the workers compile different kernels side by side, and later find the others' on disk.
     """
-    firsts: dict[str, dict[str, Block]] = {}
+    firsts: dict[str, dict[tuple[str, str], Block]] = defaultdict(dict)
     for block in blocks:
         model = str(getattr(block.setting, "rival", None) or getattr(block.setting, "model", ""))
         if model:
-            firsts.setdefault(model.partition(":")[0], {}).setdefault(f"{block.setting.name} {model}", block)
+            family = model.partition(":")[0]  # without its fixed parameters
+            firsts[family].setdefault((block.setting.name, model), block)
     tasks = [list(by_study.values()) for by_study in firsts.values()]
     taken = {block for task in tasks for block in task}
     return tasks + [[block] for block in blocks if block not in taken]
@@ -128,8 +129,10 @@ def _one_thread_each() -> Iterator[None]:
         with loaded.limit(limits=1):
             yield
     finally:
-        del os.environ["OMP_NUM_THREADS"]
-        os.environ.update({} if asked is None else {"OMP_NUM_THREADS": asked})
+        if asked is None:
+            del os.environ["OMP_NUM_THREADS"]
+        else:
+            os.environ["OMP_NUM_THREADS"] = asked
         known = {library.filepath for library in loaded.lib_controllers}
         for library in ThreadpoolController().lib_controllers:
             if library.filepath not in known:
