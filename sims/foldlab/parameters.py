@@ -70,6 +70,10 @@ class Parameters(BaseModel):
         return value
 
 
+def defaults_of(parameters: type[Parameters]) -> dict[str, Any]:
+    return {name: field.default for name, field in parameters.model_fields.items()}
+
+
 def per_setting[Derive: Callable[..., Any]](derive: Derive) -> Derive:
     """Keep a method's result for the settings used last. Callers must not change it."""
     return cast(Derive, lru_cache(maxsize=128)(derive))

@@ -8,7 +8,7 @@ import numpy as np
 
 from foldlab.arrays import Values
 from foldlab.measures import Estimate
-from foldlab.parameters import Parameters
+from foldlab.parameters import Parameters, defaults_of
 
 Summary = dict[str, dict[str, Estimate]]  # by method, then by measure
 Grid = Mapping[str, Sequence[Any]]  # values by parameter
@@ -49,7 +49,7 @@ class Study(Parameters):
     @classmethod
     def usual_values(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         """Each parameter's default, beside these values."""
-        return {name: field.default for name, field in cls.model_fields.items()}
+        return defaults_of(cls)
 
     def shown_parameters(self) -> dict[str, Any]:
         """Those that describe this setting to a reader."""

@@ -63,15 +63,18 @@ class AdaptiveReuse(Simulation):
         first, second = data["row_noise"] - data["row_noise"].mean(axis=2, keepdims=True)
         row_noise = (first, shared * first + math.sqrt(1 - shared**2) * second)
         values: dict[str, float] = {}
-        for method, features, own_noise in zip(METHODS, chosen, row_noise, strict=True):
+        for method, features, noise_by_set in zip(METHODS, chosen, row_noise, strict=True):
             signs, scale = np.sign(train[features]), math.sqrt(features.size or 1)
             margins = (data["correlations"][:, features] * signs).sum(axis=1) / scale
-            seen = (own_noise > -margins[:, None]).mean(axis=1) if features.size else np.full(2, CHANCE)
+            accuracies = (noise_by_set > -margins[:, None]).mean(axis=1) if features.size else np.full(2, CHANCE)
+            on_train, on_holdout = accuracies
             if method == "thresholdout":
-                seen[1] = thresholdout(seen[0], seen[1], noise[:, -1], unit)
-            fresh = NormalDist().cdf(signs[features < self.real].sum() * self.strength * unit / scale)
-            own = {"train": seen[0], "holdout": seen[1], "fresh": fresh, "features": features.size}
-            values |= {f"{method}_{measure}": value for measure, value in own.items()}
+                on_holdout = thresholdout(on_train, on_holdout, noise[:, -1], unit)
+            true_margin = signs[features < self.real].sum() * self.strength * unit / scale
+            values[f"{method}_train"] = on_train
+            values[f"{method}_holdout"] = on_holdout
+            values[f"{method}_fresh"] = NormalDist().cdf(true_margin)
+            values[f"{method}_features"] = features.size
         return values
 
     def summarise(self, values: Values) -> Summary:

@@ -69,33 +69,32 @@ class BreastCancer(Computation):
 
     def compute(self, seed: int, number: int, size: int) -> Values:
         """One outer fold of one run."""
-        (x, y), (run, fold) = load_data(), divmod(number, self._folds())
+        run, fold = divmod(number, self._folds())
         rng = generator(self.name, seed, run)
         if self.part.endswith("nested"):
             return self._nested_fold(rng, fold)
-        training, scored = list(StratifiedKFold(FOLDS).split(x, y))[fold]
+        training, scored = list(StratifiedKFold(FOLDS).split(*load_data()))[fold]
         models = self._models(int(rng.integers(2**32, size=FOLDS)[fold]))
-        return {name: _accuracies(one, training, scored) for name, one in models.items()}
+        return {name: _accuracies(model, training, scored) for name, model in models.items()}
 
     def summarise(self, values: Values) -> Summary:
         runs = {name: column.reshape(-1, self._folds()) for name, column in values.items()}
         if self.part not in RANDOM_PARTS:
-            return {
-                name: {"mean": exact(scores.mean()), **{f"fold{k}": exact(one) for k, one in enumerate(scores[0])}}
-                for name, scores in runs.items()
-            }
+            summary = {}
+            for name, (fold_scores,) in runs.items():
+                by_fold = {f"fold{fold}": exact(score) for fold, score in enumerate(fold_scores)}
+                summary[name] = {"mean": exact(fold_scores.mean()), **by_fold}
+            return summary
         name = "forest" if self.part == "forest" else "nested"
         means, rows = runs[name].mean(axis=1), load_data()[1].size
-        own = {"mean": measures.mean(means, 1 / rows), "sd": measures.sd(means, 1 / rows)}
+        over_runs = {"mean": measures.mean(means, 1 / rows), "sd": measures.sd(means, 1 / rows)}
         if name == "nested":
-            own["linear_share"] = measures.mean(runs["linear"].mean(axis=1), 1 / NESTED_FOLDS)
-            fold_error = float(proportion_se(means.mean(), rows // NESTED_FOLDS))
-            own["fold_se"] = Estimate(
-                fold_error,
-                own["mean"].mcse * abs(0.5 - means.mean()) / (fold_error * (rows // NESTED_FOLDS)),
-                means.size,
-            )
-        return {name: own}
+            over_runs["linear_share"] = measures.mean(runs["linear"].mean(axis=1), 1 / NESTED_FOLDS)
+            accuracy, fold_rows = means.mean(), rows // NESTED_FOLDS
+            fold_se = float(proportion_se(accuracy, fold_rows))
+            mcse = over_runs["mean"].mcse * abs(0.5 - accuracy) / (fold_se * fold_rows)  # by the delta method
+            over_runs["fold_se"] = Estimate(fold_se, mcse, means.size)
+        return {name: over_runs}
 
     def _folds(self) -> int:
         return NESTED_FOLDS if self.part.endswith("nested") else FOLDS
@@ -123,7 +122,7 @@ class BreastCancer(Computation):
         nesting.add(each_fold(np.where(outer == fold, 0, splits.TRAINING_ONLY)), lambda training: [each_fold(inner)])
 
         def choose(folds: list[int]) -> dict[str, Any]:
-            accuracies = np.mean([_accuracies(grid, *nesting.split(one)) for one in folds], axis=0)
+            accuracies = np.mean([_accuracies(grid, *nesting.split(inner_fold)) for inner_fold in folds], axis=0)
             return dict(grid.parameters[int(first_best(-accuracies))])
 
         def accuracy(outer_fold: int, parameters: dict[str, Any]) -> Floats:
@@ -154,4 +153,5 @@ def load_data() -> tuple[Any, Any]:
 def _accuracies(candidates: Candidates, training: Any, scored: Any) -> Floats:
     x, y = load_data()
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        return np.array([(one == y[scored]).mean() for one in candidates.predict(x[training], y[training], x[scored])])
+        by_candidate = candidates.predict(x[training], y[training], x[scored])
+        return np.array([(predictions == y[scored]).mean() for predictions in by_candidate])

@@ -108,7 +108,7 @@ class ErrorBars(ModelStudy):
     def left_out(self) -> list[str]:
         messages = []
         if not self.scoring().loss:
-            messages.append(f"per-point and bates are left out: one row has no {self.scoring().noun} of its own.")
+            messages.append(f"per-point and bates are left out: {self.why_no_row_losses()}.")
         if not self.has_test_sets():
             messages.append(f"corrected-t and conservative-z are left out: {self.why_no_test_sets()}.")
         elif not self._has_halves():
@@ -130,14 +130,16 @@ class ErrorBars(ModelStudy):
 
     def fewest_training_rows(self) -> int:
         random, sizes = self.random_splits(), np.sort(np.bincount(self.fold_labels()))
-        rows = self.n - max(int(sizes[-2 if self.scoring().loss else -1 :].sum()), random.test_rows)
+        folds_left_out = 2 if self.scoring().loss else 1  # the bates interval leaves out pairs
+        rows = self.n - max(int(sizes[-folds_left_out:].sum()), random.test_rows)
         return min(rows, random.training_rows_in_half) if self._has_halves() else rows
 
     def demand(self) -> Demand:
         folds, test_sets = self.fold_count(), TEST_SETS * (self.has_test_sets() + 2 * HALVINGS * self._has_halves())
-        fits, loops = (
-            (self.repeats * folds * (folds + 1) // 2, self.repeats * folds) if self.scoring().loss else (folds, 1)
-        )
+        if self.scoring().loss:
+            fits, loops = self.repeats * folds * (folds + 1) // 2, self.repeats * folds
+        else:
+            fits, loops = folds, 1
         scored = loops * self.n + test_sets * self.random_splits().test_rows
         cells = self.n * (3 * self.d + self.repeats * (folds + 1) + 50)
         return Demand(fits + test_sets, scored, cells, 7e-10 * (self.d + 4) * scored, sets=max(1, loops // folds))
@@ -156,7 +158,8 @@ class ErrorBars(ModelStudy):
         sizes = np.tile(np.bincount(labels)[:, None], (len(plan), 1, 1)).astype(float)
         centre, se, *ends = intervals.bates_of_folds(np.array(means), np.array(mean_squares), sizes, self.level)
         bates = Interval(score(centre), se, *np.sort(score(np.array(ends)), axis=0))
-        return score(np.einsum("kkr->kr", means[0])), intervals.per_point(score(out_of_fold), self.level), bates
+        fold_risks = np.einsum("kkr->kr", means[0])  # on the diagonal, a fold alone is left out
+        return score(fold_risks), intervals.per_point(score(out_of_fold), self.level), bates
 
     @per_setting
     def _pairs(self) -> Pairs:

@@ -94,17 +94,22 @@ class FeatureSelection(TakesModel):
     def score(self, data: Data) -> dict[str, Floats]:
         batch, labels = data["batch"], data["folds"]
         training_sets = [labels != fold for fold in range(self.folds)]
-        screenings = [
-            Screening(batch.classes, rows, self.folds, self.d, self.keep) for rows in [labels >= 0, *training_sets]
-        ]
-        everywhere, *by_fold = zip(*([screening.of(x) for screening in screenings] for x in data["tiles"]), strict=True)
+        on_all_rows = Screening(batch.classes, labels >= 0, self.folds, self.d, self.keep)
+        on_training_sets = [Screening(batch.classes, rows, self.folds, self.d, self.keep) for rows in training_sets]
+        everywhere: list[Kept] = []
+        by_fold: list[list[Kept]] = [[] for _ in training_sets]
+        for x in data["tiles"]:  # one replicate's screens in a row, while its features are in the cache
+            everywhere.append(on_all_rows.of(x))
+            for inside, screening in zip(by_fold, on_training_sets, strict=True):
+                inside.append(screening.of(x))
+        screened, agreed = [kept.screen for kept in everywhere], [kept.consensus for kept in everywhere]
         errors: dict[str, list[Floats]] = {method: [] for method in METHODS}
         for training, inside in zip(training_sets, by_fold, strict=True):
-            errors["outside"].append(self._errors(data, [kept.screen for kept in everywhere], training))
+            errors["outside"].append(self._errors(data, screened, training))
             errors["inside"].append(self._errors(data, [kept.screen for kept in inside], training))
             errors["consensus"].append(self._errors(data, [kept.consensus for kept in inside], training))
         values = {method: np.mean(errors[method], axis=0) for method in METHODS}
-        for name, selections in zip(Kept._fields, zip(*everywhere, strict=True), strict=True):
+        for name, selections in (("screen", screened), ("consensus", agreed)):
             real = np.array([np.count_nonzero(features < self.real) for features in selections])
             values[f"{name}_truth"], variance = self._truths(data, selections, real)
             values[f"{name}_true_features"] = real.astype(float)
@@ -118,9 +123,9 @@ class FeatureSelection(TakesModel):
         for method in METHODS:
             final = "consensus" if method == "consensus" else "screen"
             truth = values[f"{final}_truth"]
-            summary[method] = measures.against_truth_with_long_tails(
-                values[method], truth, 1 / self.n, values.get(f"{final}_variance")
-            ) | {
+            variance = values.get(f"{final}_variance")
+            summary[method] = measures.against_truth_with_long_tails(values[method], truth, 1 / self.n, variance)
+            summary[method] |= {
                 "true_risk": measures.mean(truth, 1 / TEST_SIZE) if self.real else exact(CHANCE),
                 "true_features": measures.mean(values[f"{final}_true_features"], 1) if self.real else exact(0),
                 "false_features": measures.mean(values[f"{final}_false_features"], 1),
@@ -132,7 +137,7 @@ class FeatureSelection(TakesModel):
     def figure_data(self, values: Values, rng: np.random.Generator) -> dict[str, Any]:
         return {"scores": {method: histogram(values[method], lattice_width(self.n)) for method in METHODS}}
 
-    def _on(self, features: int, real: int = 0) -> Experiment:
+    def _experiment_on(self, features: int, real: int = 0) -> Experiment:
         """The experiment on so many features, of which the real ones come first."""
         experiment = self.experiment()
         population = TwoGaussians(features, self.shift * math.sqrt(real), signal_features=max(real, 1))
@@ -144,7 +149,8 @@ class FeatureSelection(TakesModel):
         sizes = np.array(list(map(len, selections)))
         for size in set(sizes.tolist()) - {0}:
             replicates = np.flatnonzero(sizes == size)
-            errors[replicates] = self._on(size).scores(_selected(data, selections, replicates), [fits])[0][0]
+            (fold_errors,) = self._experiment_on(size).scores(_selected(data, selections, replicates), [fits])
+            errors[replicates] = fold_errors[0]
         return errors
 
     def _truths(self, data: Data, selections: Sequence[Indices], real: Indices) -> tuple[Floats, Floats]:
@@ -156,7 +162,7 @@ class FeatureSelection(TakesModel):
             x = data["test_noise"][replicates, :, :size]
             x[..., :its_real] += self.shift * (2 * y[:, None] - 1)
             fresh = Batch.with_classes(np.moveaxis(x, 0, 2), y)
-            truth = self._on(size, its_real).truth(_selected(data, selections, replicates), fresh)
+            truth = self._experiment_on(size, its_real).truth(_selected(data, selections, replicates), fresh)
             risks[replicates], variances[replicates] = truth.risk, truth.variance().get("truth_variance", 0)
         return risks, variances
 

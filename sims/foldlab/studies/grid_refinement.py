@@ -1,5 +1,6 @@
 """Zooming a grid in on its winner, round after round."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -127,11 +128,12 @@ class GridRefinement(Simulation):
         step = 1 / self.n if self.model == "svc" else 0
         for scheme, kind in product(SCHEMES, ("", "-nested", "-truth")):
             rounds = [values[f"{scheme}{kind}_round{number + 1}"] for number in range(self.rounds)]
-            own = {f"round{number}": measures.mean(one, step) for number, one in enumerate(rounds, start=1)}
-            own |= {"mean": measures.mean(rounds[-1], step), "change": measures.mean(rounds[-1] - rounds[0], step)}
+            last = rounds[-1]
+            rows = {f"round{number}": measures.mean(risks, step) for number, risks in enumerate(rounds, start=1)}
+            rows |= {"mean": measures.mean(last, step), "change": measures.mean(last - rounds[0], step)}
             if kind != "-truth":
-                own["bias"] = measures.mean(rounds[-1] - values[f"{scheme}-truth_round{self.rounds}"], step)
-            summary[scheme + kind] = own
+                rows["bias"] = measures.mean(last - values[f"{scheme}-truth_round{self.rounds}"], step)
+            summary[scheme + kind] = rows
         return summary
 
     def _refine(self, criterion: Callable[[Points], Floats]) -> Search:
@@ -166,7 +168,8 @@ class GridRefinement(Simulation):
     def _experiment(self) -> Experiment:
         """At the centre of the first grid."""
         classifies = self.model == "svc"
-        task = Task(2 * classifies, False, self.d, self.n, self.n - 2 * -(-self.n // self.folds))
+        largest_fold = math.ceil(self.n / self.folds)
+        task = Task(2 if classifies else 0, False, self.d, self.n, self.n - 2 * largest_fold)
         learner = ModelChoice.of(self.model).learner([self._candidate((0.5, 0.5))], task)
         if classifies:
             return Experiment(TwoGaussians(self.d, self.shift), learner, METRICS["error"], self.n, TEST_SIZE)

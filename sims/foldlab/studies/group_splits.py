@@ -25,7 +25,6 @@ from foldlab.validation.metrics import METRICS
 
 METHODS = ("random", "group")
 MAX_ROWS = 10_000
-NEAREST = "knn:n_neighbors=1"
 
 
 class GroupSplits(TakesModel):
@@ -36,7 +35,7 @@ class GroupSplits(TakesModel):
     sweep_replicates = 10_000
     reference_sweeps = ({"group_effect": [0, 0.2, 0.4, 0.6, 0.8, 0.95]},)
 
-    model: ModelName = NEAREST
+    model: ModelName = "knn:n_neighbors=1"
     groups: int = Field(20, ge=2, le=MAX_ROWS, description="patients")
     rows_per_group: int = Field(5, ge=1, le=MAX_ROWS, description="rows a patient")
     d: Features = 20

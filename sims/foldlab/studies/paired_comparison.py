@@ -73,13 +73,14 @@ class PairedComparison(Simulation):
 
     def summarise(self, values: Values) -> Summary:
         summary: Summary = {}
-        for column, own in values.items():
-            method, _, measure = column.partition("_")
-            summary.setdefault(method, {})[measure] = (
-                measures.share(own) if measure in WORLDS else measures.mean(own, 1 / self.m)
-            )
-            if measure == "power" and method != "unpaired":
-                summary[method]["gain_on_unpaired"] = measures.mean(own - values["unpaired_power"], step=1)
+        for method in (*INTERVALS, "mcnemar"):
+            detected = values[f"{method}_power"]
+            summary[method] = {"power": measures.share(detected)}
+            if method != "unpaired":
+                summary[method]["gain_on_unpaired"] = measures.mean(detected - values["unpaired_power"], step=1)
+            if method in INTERVALS:
+                summary[method]["width"] = measures.mean(values[f"{method}_width"], 1 / self.m)
+            summary[method]["false_alarm"] = measures.share(values[f"{method}_false_alarm"])
         return summary
 
     def _chances(self, gap: float) -> Floats:

@@ -79,10 +79,11 @@ class PairedFolds(ModelStudy):
             **self._rejections("power", firsts, seconds),
         }
         if self._has_equal_pair():
-            reduced, last = self._reduced(), self.d - self.dropped
-            one = self._scores(reduced, batch.only(slice(last)), data) if self.rival else seconds
-            other = self._scores(reduced, batch.only(np.r_[: last - self.dropped, last : self.d]), data)
-            values |= self._rejections("false_alarm", one, other)
+            # One model lacks the last features, and the other as many just before them.
+            reduced, cut = self._reduced(), self.d - self.dropped
+            without_last = self._scores(reduced, batch.only(slice(cut)), data) if self.rival else seconds
+            without_earlier = self._scores(reduced, batch.only(np.r_[: cut - self.dropped, cut : self.d]), data)
+            values |= self._rejections("false_alarm", without_last, without_earlier)
         return values
 
     def summarise(self, values: Values) -> Summary:

@@ -42,14 +42,14 @@ class RepeatedCV(ModelStudy):
 
     def summarise(self, values: Values) -> Summary:
         expected, truth, step = self.expected(), values["truth"], self.step()
-        kfold = self.against_truth(values["kfold"], values) | measures.coverage(
-            values["low"], values["high"], truth, step
-        )
+        kfold = self.against_truth(values["kfold"], values)
+        kfold |= measures.coverage(values["low"], values["high"], truth, step)
         kfold["naive_se"] = measures.mean(values["naive_se"], step)
-        errors = values["single"] - truth, values["kfold"] - truth
-        kfold["spread_removed"] = measures.sd_difference(*errors, step, values.get("truth_variance"))
         if self.repeats == 1:
             kfold["spread_removed"] = measures.exact(0)
+        else:
+            errors = values["single"] - truth, values["kfold"] - truth
+            kfold["spread_removed"] = measures.sd_difference(*errors, step, values.get("truth_variance"))
         kfold |= exact_rows(expected.held_out(self.fold_labels()), expected.truth)
         return {"kfold": kfold} | self.truth_rows(truth, expected.truth)
 

@@ -62,16 +62,16 @@ class ReuseOfTest(Simulation):
         successes, chances = binomial(self.m, self.accuracy)
         outside = chances[np.abs(successes / self.m - self.accuracy) > margin].sum()
         biases = {"validation": expected_best(self.m, self.accuracy, self.models) - self.accuracy, "fresh-test": 0}
-        return {
+        summary = {
             method: measures.against_truth(values[method], truth, 1 / self.m) | {"exact_bias": exact(bias)}
             for method, bias in biases.items()
-        } | {
-            "hoeffding": {
-                "margin": exact(margin),
-                "coverage": measures.share(values["furthest"] <= margin),
-                "exact_coverage": exact(math.exp(self.models * math.log1p(-outside))),
-            }
         }
+        summary["hoeffding"] = {
+            "margin": exact(margin),
+            "coverage": measures.share(values["furthest"] <= margin),
+            "exact_coverage": exact(math.exp(self.models * math.log1p(-outside))),
+        }
+        return summary
 
     def figure_data(self, values: Values, rng: np.random.Generator) -> dict[str, Any]:
         width = lattice_width(self.m)

@@ -68,9 +68,8 @@ class RiskEstimates(ModelStudy):
             values["repeated-holdout"] = np.concatenate(scores).mean(axis=0)
         if "resamples" in data:
             values |= self.bootstrap_scores(data["batch"], data["resamples"])
-        return (
-            values | {"naive_se": naive_se(fold_scores["kfold"])} | experiment.true_scores(data["batch"], data["fresh"])
-        )
+        values["naive_se"] = naive_se(fold_scores["kfold"])
+        return values | experiment.true_scores(data["batch"], data["fresh"])
 
     def summarise(self, values: Values) -> Summary:
         expected, labels, fits, truth = self.expected(), self.labels(), self._fits(), values["truth"]
@@ -80,10 +79,13 @@ class RiskEstimates(ModelStudy):
             mean = expected.training if method == "train" else expected.held_out(labels[method])
             summary[method] = self.against_truth(values[method], values, steps[method])
             summary[method] |= exact_rows(mean, expected.truth) | {"fits": exact(len(fits[method]))}
-        for method in filter(values.__contains__, ("repeated-holdout", *BOOTSTRAPS)):
+        for method in ("repeated-holdout", *BOOTSTRAPS):
+            if method not in values:
+                continue
             mean = expected.held_out(labels["holdout"]) if method == "repeated-holdout" else None
             summary[method] = self.against_truth(values[method], values, self.step() / self.resamples)
-            summary[method] |= exact_rows(mean, expected.truth) | {"fits": exact(self.resamples + ("632" in method))}
+            training_fits = 1 if method in ("632", "632-plus") else 0
+            summary[method] |= exact_rows(mean, expected.truth) | {"fits": exact(self.resamples + training_fits)}
         if "holdout" in fits:
             summary["holdout"]["rows"] = exact(fits["holdout"].members.size)
         summary["kfold"]["naive_se"] = measures.mean(values["naive_se"], self.step())
@@ -103,9 +105,8 @@ class RiskEstimates(ModelStudy):
     def figure_data(self, values: Values, rng: np.random.Generator) -> dict[str, Any]:
         scale = 1 / math.sqrt(self.n)  # twice the largest standard error of a rate on n rows
         errors = {method: values[method] - values["truth"] for method in self._fits()}
-        return {"errors": self.histograms(errors, scale / 12)} | self.histograms(
-            {"naive_se": values["naive_se"]}, scale / 100
-        )
+        error_bars = self.histograms({"naive_se": values["naive_se"]}, scale / 100)
+        return {"errors": self.histograms(errors, scale / 12), **error_bars}
 
     def pick(self, data: Data, index: int) -> dict[str, Any]:
         drawn = {name: data[name][:, index] for name in ("holdouts", "resamples") if name in data}
@@ -128,11 +129,11 @@ class RiskEstimates(ModelStudy):
     def left_out(self) -> list[str]:
         messages = {
             "holdout": f"The hold-out is left out: {self.most_folds([0])[1]} in it; raise --holdout or --n.",
-            "loo": f"Leave-one-out is left out: one row has no {self.scoring().noun} of its own.",
+            "loo": f"Leave-one-out is left out: {self.why_no_row_losses()}.",
         }
         missing = [message for method, message in messages.items() if method not in self._fits()]
         if self.resamples and not self._bootstraps():
-            missing.append(f"The bootstrap is left out: one row has no {self.scoring().noun} of its own.")
+            missing.append(f"The bootstrap is left out: {self.why_no_row_losses()}.")
         return missing
 
     def check_splits(self) -> None:
@@ -173,7 +174,8 @@ class RiskEstimates(ModelStudy):
         y, predictions = batch.targets(whole), learner.predict(batch, [whole, *map(bootstrap.resample_fit, resamples)])
         fitted = next(predictions)[0]
         training, no_information = metric.risk(y, fitted), bootstrap.no_information_risk(metric, y, fitted)
-        plain, out_of_bag = bootstrap.plain_and_out_of_bag((metric.loss(y, one[0]) for one in predictions), resamples)
+        losses = (metric.loss(y, of_resample[0]) for of_resample in predictions)
+        plain, out_of_bag = bootstrap.plain_and_out_of_bag(losses, resamples)
         return {
             "bootstrap": metric.score(plain),
             "oob": metric.score(out_of_bag),

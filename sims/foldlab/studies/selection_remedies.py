@@ -88,7 +88,9 @@ class SelectionRemedies(TuningStudy, ShiftFirst):
         truth, step, folds = values["best_truth"], self.step(), self.fold_count()
         candidates = len(self.experiment().learner.candidates)
         summary: Summary = {}
-        for method in filter(values.__contains__, REPORTS):
+        for method in REPORTS:
+            if method not in values:
+                continue
             fits = candidates * (self._nesting().fit_count if method == "nested" else folds)
             summary[method] = self.against_truth(values[method], {**values, "truth": truth}) | {"fits": exact(fits + 1)}
             if method != "nested":
@@ -112,9 +114,8 @@ class SelectionRemedies(TuningStudy, ShiftFirst):
         return summary
 
     def pick(self, data: Data, index: int) -> dict[str, Any]:
-        return self.pick_datasets(data, index, folds=self.fold_labels()) | {
-            "resamples": data["resamples"][index].copy()
-        }
+        datasets = self.pick_datasets(data, index, folds=self.fold_labels())
+        return datasets | {"resamples": data["resamples"][index].copy()}
 
     def simulated_gaussians(self, share: float) -> Population:
         """The classes lie along the diagonal, so that a tree needs more than one cut."""
@@ -126,7 +127,7 @@ class SelectionRemedies(TuningStudy, ShiftFirst):
     def left_out(self) -> list[str]:
         messages = []
         if not self.scoring().loss:
-            messages.append(f"The bootstrap is left out: one row has no {self.scoring().noun} of its own.")
+            messages.append(f"The bootstrap is left out: {self.why_no_row_losses()}.")
         if len(self.experiment().learner.candidates) < ENSEMBLE:
             messages.append(f"The ensemble is left out: it needs {ENSEMBLE} candidates.")
         return messages

@@ -94,6 +94,7 @@ def _error_of_folds(y: Floats, folds: Ints) -> Floats:
     """The folds' mean squared error of copying the row of another fold that is nearest in time; of two, the earlier."""
     n = y.shape[1]
     steps, changes = np.arange(n, dtype=np.int32), np.pad(folds[:, 1:] != folds[:, :-1], ((0, 0), (1, 1)))
+    # The nearest step of another fold on each side. Where there is none, one too far away to be chosen stands in.
     before = np.maximum.accumulate(np.where(changes[:, :-1], steps - 1, -2 * n), axis=1)
     after = np.minimum.accumulate(np.where(changes[:, 1:], steps + 1, 3 * n)[:, ::-1], axis=1)[:, ::-1]
     nearest = np.where(steps - before <= after - steps, before, after) + n * np.arange(len(y))[:, None]

@@ -19,11 +19,7 @@ from foldlab.models.learners.base import Candidate
 from foldlab.models.populations.base import Population
 from foldlab.models.rules import Task
 from foldlab.parameters import per_setting
-from foldlab.studies.bases.fields import (
-    MAX_CELLS,
-    Folds,
-    check_cells,
-)
+from foldlab.studies.bases.fields import MAX_CELLS, Folds, check_cells
 from foldlab.studies.bases.sampling import SamplingStudy
 from foldlab.study import Summary
 from foldlab.validation import splits
@@ -71,7 +67,7 @@ class ModelStudy(SamplingStudy):
         return folds.strip().lower() if isinstance(folds, str) else folds
 
     def fold_count(self) -> int:
-        return self.n if isinstance(self.folds, str) else self.folds
+        return self.n if self.folds == "loo" else self.folds
 
     @per_setting
     def fold_labels(self) -> Ints:
@@ -118,6 +114,9 @@ class ModelStudy(SamplingStudy):
     def why_no_test_sets(self) -> str:
         need = self.most_folds([0])[1] if self.scoring().pooled else "a test set needs every class"
         return f"{need}, which a tenth of n = {self.n} lacks"
+
+    def why_no_row_losses(self) -> str:
+        return f"one row has no {self.scoring().noun} of its own"
 
     def pick_datasets(self, data: Data, index: int, **labels: Ints) -> dict[str, Any]:
         fresh = data["fresh"].pick(index, "test_") if data["fresh"] else {}

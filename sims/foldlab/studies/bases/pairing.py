@@ -47,16 +47,16 @@ def completed(typed: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str
 
 
 def usual_population(model: str, defaults: Mapping[str, Any], classifies: bool | None = None) -> str:
-    choice, own = ModelChoice.of(model), defaults["population"]
+    choice, default = ModelChoice.of(model), defaults["population"]
     if classifies is None:
-        classifies = POPULATIONS[own] if choice.can(POPULATIONS[own]) else not POPULATIONS[own]
-    return str(choice.entry.population or (own if POPULATIONS[own] == classifies else USUAL_POPULATIONS[classifies]))
+        classifies = POPULATIONS[default] if choice.can(POPULATIONS[default]) else not POPULATIONS[default]
+    fitting = default if POPULATIONS[default] == classifies else USUAL_POPULATIONS[classifies]
+    return str(choice.entry.population or fitting)
 
 
 def usual_metric(defaults: Mapping[str, Any], classifies: bool) -> str:
-    return str(
-        defaults["metric"] if METRICS[defaults["metric"]].classifies == classifies else USUAL_METRICS[classifies]
-    )
+    default: str = defaults["metric"]
+    return default if METRICS[default].classifies == classifies else USUAL_METRICS[classifies]
 
 
 def _find_population(name: object) -> str:

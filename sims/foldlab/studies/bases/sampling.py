@@ -12,7 +12,7 @@ from foldlab.models.populations.base import Population
 from foldlab.models.populations.classes import Rings, TwoGaussians
 from foldlab.models.populations.numbers import Line, Sine
 from foldlab.models.populations.tables import Table, bundled_table
-from foldlab.parameters import Labelled, describe, per_setting
+from foldlab.parameters import Labelled, defaults_of, describe, per_setting
 from foldlab.studies.bases import pairing
 from foldlab.studies.bases.fields import (
     SIMULATED,
@@ -62,9 +62,8 @@ class SamplingStudy(TakesModel):
         reading = {name: given[name] for name in READING if given.get(name) is not None}
         for name, value in reading.items():
             if name != "no_header":
-                given[name] = reading[name] = (
-                    ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-                )
+                reading[name] = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        given |= reading
         if given.get("data") is None:
             for name, value in reading.items():
                 raise refusal(name, value, "it says how to read a table, so it needs --data")
@@ -84,7 +83,7 @@ class SamplingStudy(TakesModel):
     @model_validator(mode="before")
     @classmethod
     def _complete(cls, typed: dict[str, Any]) -> dict[str, Any]:
-        return pairing.completed(typed, {name: field.default for name, field in cls.model_fields.items()})
+        return pairing.completed(typed, defaults_of(cls))
 
     @per_setting
     def source(self) -> Population:
@@ -125,7 +124,7 @@ class SamplingStudy(TakesModel):
         return {name: value for name, value in self if value is not None and name not in hidden}
 
     def remarks_on(self, typed: Collection[str]) -> list[str]:
-        defaults = {name: field.default for name, field in type(self).model_fields.items()}
+        defaults = defaults_of(type(self))
         remarks = [
             f"{name} changes nothing {reason}."
             for name, reason in self.ignored().items()

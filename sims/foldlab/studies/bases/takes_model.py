@@ -60,7 +60,7 @@ class TakesModel(Simulation):
                 raise refusal("model", self.model, reason)
         learner = choice.learner(candidates, task)
         if isinstance(learner, Refitting):
-            neighbours = [one["n_neighbors"] for one in candidates if isinstance(one.get("n_neighbors"), int)]
+            neighbours = [k for candidate in candidates if isinstance(k := candidate.get("n_neighbors"), int)]
             trial = sample(min(task.fewest_rows, max([TRIAL_ROWS, *neighbours])))
             learner.try_out(Batch(trial.x, np.arange(trial.n)[:, None] % task.classes if task.classes else trial.y))
         return learner

@@ -91,9 +91,9 @@ class TwoLoops(TuningStudy):
             class_sizes = np.bincount(self.strata()).tolist()
             sizes = [splits.smallest_training_set(size, self.fold_count()) for size in class_sizes]
             self.check_scorable("inner_folds", self.inner_folds, self.inner_folds, sizes)
-        if self.tries_odd_k() and self.max_k - 1 + self.max_k % 2 > inner_rows:
+        if self.tries_odd_k() and _largest_odd(self.max_k) > inner_rows:
             reason = f"with n = {self.n} an inner training set has {inner_rows} rows, so the largest usable k is"
-            largest = inner_rows - 1 + inner_rows % 2
+            largest = _largest_odd(inner_rows)
             raise refusal("max_k", self.max_k, f"{reason} {largest}", nearest=largest)
 
     def check_memory(self) -> None:
@@ -116,16 +116,18 @@ class TwoLoops(TuningStudy):
 
     def shown_parameters(self) -> dict[str, Any]:
         """The points that measured a truth, if any did, are in the summary."""
-        hidden = {
-            "test_size",
-            *(["grid"] if self.tries_odd_k() else []),
-            *([] if self.is_stratified() else ["sampling"]),
-        }
+        hidden = {"test_size"}
+        if self.tries_odd_k():
+            hidden.add("grid")
+        if not self.is_stratified():
+            hidden.add("sampling")
         return {name: value for name, value in super().shown_parameters().items() if name not in hidden}
 
     def remarks_on(self, typed: Collection[str]) -> list[str]:
-        unused = "test_size" in typed and not self.experiment().fresh_size
-        return super().remarks_on(typed) + ["test_size changes nothing where the truth is exact."] * unused
+        remarks = super().remarks_on(typed)
+        if "test_size" in typed and not self.experiment().fresh_size:
+            remarks.append("test_size changes nothing where the truth is exact.")
+        return remarks
 
     def demand(self) -> Demand:
         folds = self.fold_count()
@@ -176,3 +178,7 @@ class TwoLoops(TuningStudy):
 
     def _is_the_notes_search(self) -> bool:
         return self.tries_odd_k() and self.scoring().loss is misclassified and not self.is_table()
+
+
+def _largest_odd(limit: int) -> int:
+    return limit if limit % 2 else limit - 1
