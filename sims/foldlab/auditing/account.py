@@ -26,15 +26,17 @@ def account_of(problem: Problem, rows: Rows, choices: Choices, leaks: Leaks, not
     score = f"{judge.metric.noun} of {_model_name(candidates.estimator)}"
     score += "" if judge.positive is None else f" for the class {judge.positive!r}"
     scope = "the next block of time" if loops.in_time else "new rows" if rows.groups is None else "new groups"
+    if rows.sample_weight is not None:
+        score = f"weighted {score}"
     return Account(
-        f"{'weighted ' * (rows.sample_weight is not None)}{score} on {scope}",
-        _protocol(problem, rows, choices.folds),
-        [*leaks.notes, *rows.adjustments, *_about_copies(problem, leaks)],
-        notes,
-        [candidates.label(candidate) for candidate in range(len(candidates))],
-        [{name: _plain(value) for name, value in parameters.items()} for parameters in candidates.parameters],
-        loops.nesting.n,
-        problem.estimates([]).too_few(),
+        score=f"{score} on {scope}",
+        protocol=_protocol(problem, rows, choices.folds),
+        adjustments=[*leaks.notes, *rows.adjustments, *_about_copies(problem, leaks)],
+        notes=notes,
+        candidates=[candidates.label(candidate) for candidate in range(len(candidates))],
+        grid=[{name: _plain(value) for name, value in parameters.items()} for parameters in candidates.parameters],
+        rows=loops.nesting.n,
+        too_few=problem.estimates([]).too_few(),
     )
 
 
@@ -50,9 +52,9 @@ def _protocol(problem: Problem, rows: Rows, folds: Any) -> str:
     if rows.groups is not None:
         data += f" from {rows.groups.max() + 1:,} groups"
     if is_splitter(folds):
-        outer = f"in {count} given split{'s' * (count > 1)}" + (
-            "" if is_listed(folds) else f" ({type(folds).__name__})"
-        )
+        outer = f"in {count} given split{'s' * (count > 1)}"
+        if not is_listed(folds):
+            outer += f" ({type(folds).__name__})"
     elif loops.in_time:
         outer = f"in {count} blocks of time, each predicted from its past"
     elif folds == "loo":

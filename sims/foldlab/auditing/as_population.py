@@ -29,7 +29,8 @@ def labelled_table(data: Any, reading: Mapping[str, Any]) -> Labelled:
     is_number, likelier = pd.api.types.is_numeric_dtype(y), holds_classes(y)
     target = checked_target(y, classifies=not is_number)
     can_classify = can_be_classes(y) and (likelier or y.value_counts().min() >= FEWEST_OF_A_CLASS)  # not whole prices
-    kinds = [kind for kind in (likelier, not likelier) if (can_classify if kind else is_number)]
+    possible = {True: can_classify, False: is_number}  # by whether the target is read as classes
+    kinds = [classifies for classifies in (likelier, not likelier) if possible[classifies]]
     positive = positive_class(target, reading.get("positive")) if y.nunique() == 2 else None
     if positive is None and "positive" in reading:
         raise refusal("positive", reading["positive"], "it can have no effect unless the target has two classes")

@@ -8,8 +8,8 @@ import numpy as np
 from foldlab.auditing.preprocessing import is_pairwise
 from foldlab.auditing.problem import Problem
 from foldlab.auditing.scoring import Fold
+from foldlab.auditing.target import metrics_for
 from foldlab.errors import InputError, refusal
-from foldlab.validation.metrics import METRICS
 
 MAX_PREDICTIONS = 100_000_000
 
@@ -36,9 +36,10 @@ def check_scorable(problem: Problem) -> None:
     scoring, nesting = problem.scoring(), problem.loops.nesting
     if scoring.metric.loss:
         return
-    for model in map(problem.candidates.model, range(len(problem.candidates)) if scoring.metric.needs_scores else ()):
-        if not hasattr(model, "decision_function") and not hasattr(model, "predict_proba"):
-            raise refusal("metric", problem.judge.name, "the model has neither probabilities nor decision values")
+    if scoring.metric.needs_scores:
+        for model in map(problem.candidates.model, range(len(problem.candidates))):
+            if not hasattr(model, "decision_function") and not hasattr(model, "predict_proba"):
+                raise refusal("metric", problem.judge.name, "the model has neither probabilities nor decision values")
     for folds in filter(None, (nesting.outer, *nesting.inner)):
         rows = np.concatenate([nesting.scored_rows(fit)[part] for fit, part in map(nesting.locate, folds)])
         if np.isnan(scoring.risks([Fold(rows, scoring.y[rows, None])])).any():
@@ -53,6 +54,6 @@ def check_each_fold(problem: Problem) -> None:
     for fit, part in map(nesting.locate, range(nesting.fold_count)):
         rows = nesting.scored_rows(fit)[part]
         if rows.size == 1 or (problem.classifies and np.unique(problem.y[rows]).size < problem.classes.size):
-            pooled = ", ".join(name for name, one in METRICS.items() if one.classifies == problem.classifies)
+            pooled = metrics_for(problem.classifies)
             reason = "it scores each fold by itself, and one has a single row or lacks a class"
             raise refusal("metric", problem.judge.name, f"{reason}; give fewer folds, or one of {pooled}")

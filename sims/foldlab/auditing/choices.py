@@ -86,8 +86,9 @@ def seeded_candidates(estimator: Any, grid: Any, seed: int) -> Candidates:
     """Their random choices follow the seed, unless they were fixed already."""
 
     def seeded(model: Any) -> Any:
-        settings = {name: _seeded_splitter(one, seed) for name, one in model.get_params().items() if is_splitter(one)}
-        return clone(model).set_params(**dict.fromkeys(unset_seeds(model), seed % 2**32), **settings)
+        parameters = model.get_params()
+        splitters = {name: _seeded_splitter(value, seed) for name, value in parameters.items() if is_splitter(value)}
+        return clone(model).set_params(**dict.fromkeys(unset_seeds(model), seed % 2**32), **splitters)
 
     if not hasattr(estimator, "get_params") or not hasattr(estimator, "fit") or isinstance(estimator, type):
         raise InputError(f"{estimator!r} is not a scikit-learn estimator, such as SVC().")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,11 @@ FEWEST_ROWS, FEWEST_GROUPS = 30, 6
 FEWEST_IN_A_BLOCK, FEWEST_FOR_R2, FEWEST_OF_A_CLASS = 5, 10, 3  # in time, on average over the blocks
 
 
+class Nested(NamedTuple):
+    choices: list[int]  # each outer fold's
+    loops: list[Loop]  # each partition's folds, with the predictions of their own choice
+
+
 @dataclass(frozen=True)
 class Estimates:
     scoring: Scoring
@@ -43,8 +49,7 @@ class Estimates:
         return self.scoring.best(self.candidates)
 
     @cached_property
-    def nested(self) -> tuple[list[int], list[Loop]]:
-        """Each outer fold's choice, and each partition's folds with the predictions of their own choice."""
+    def nested(self) -> Nested:
         comparable = [fold for loop in self.candidates for fold in self._on_one_scale(loop)]
         outer = dict(zip(self.loops.nesting.outer, comparable, strict=True))
 
@@ -56,7 +61,7 @@ class Estimates:
 
         choices, folds = nested_cross_validation(self.loops.nesting, choose, predictions_of)
         each = len(folds) // self.loops.repeats
-        return choices, [folds[start : start + each] for start in range(0, len(folds), each)]
+        return Nested(choices, [folds[start : start + each] for start in range(0, len(folds), each)])
 
     def summary(self) -> dict[str, dict[str, Estimate]]:
         choices, nested = self.nested
@@ -76,7 +81,7 @@ class Estimates:
             summary[f"candidate-{number}"] = {"mean": self._over_repeats(scores)}
         fold_scores = self.scoring.metric.score(np.concatenate(list(map(self.scoring.fold_risks, nested))))
         for number, score in enumerate(fold_scores):
-            rows = {"candidate": exact(choices[number] + 1), "rows": exact(self.loops.sizes[number, 1])}
+            rows = {"candidate": exact(choices[number] + 1), "rows": exact(self.loops.scored_sizes[number])}
             summary[f"fold-{number + 1}"] = rows if np.isnan(score) else rows | {"mean": exact(score)}
         return summary
 
@@ -85,12 +90,12 @@ class Estimates:
         if risks is None:
             return None
         ends = self.scoring.metric.score(risks).clip(*self.bounds)
-        score = self._scores(self.nested[1]).mean()  # which rounding, or blocks of unequal size, could leave outside
+        score = self._scores(self.nested.loops).mean()  # which rounding, or blocks of unequal size, could leave outside
         return min(*ends, score), max(*ends, score)
 
     def too_few(self) -> str:
         """Why no predictions would give an honest interval, if that is so."""
-        units, blocks = self.loops.scored_units, self.loops.sizes[:, 1]
+        units, blocks = self.loops.scored_units, self.loops.scored_sizes
         supplies = [(int(np.count_nonzero(units >= 0)), FEWEST_ROWS, "scored rows")]
         if self.loops.in_time:
             supplies += [(blocks.size, interval.FEWEST_BLOCKS, "folds")]
@@ -107,10 +112,10 @@ class Estimates:
         return ""
 
     def risk_interval(self) -> Floats | None:
-        loops, units = self.nested[1], self.loops.scored_units
+        loops, units = self.nested.loops, self.loops.scored_units
         if self.loops.in_time:
             return interval.for_next_block(self.scoring, loops[0])
-        widening = 1 + np.count_nonzero(units >= 0) / self.loops.sizes[:, 0].mean()  # Nadeau and Bengio's
+        widening = 1 + np.count_nonzero(units >= 0) / self.loops.training_sizes.mean()  # Nadeau and Bengio's
         return interval.for_new_rows(self.scoring, loops, units, widening, generator("audit", self.seed, 2))
 
     def read(self, folds: Sequence[int]) -> Loop:
@@ -187,8 +192,8 @@ class FoldEstimates(Estimates):
         return super().too_few()
 
     def risk_interval(self) -> Floats | None:
-        risks = np.concatenate([self.scoring.fold_risks(loop) for loop in self.nested[1]])
-        training, scored = self.loops.sizes.T
+        risks = np.concatenate([self.scoring.fold_risks(loop) for loop in self.nested.loops])
+        training, scored = self.loops.training_sizes, self.loops.scored_sizes
         # The next block in time adds its own variance to that of the mean.
         return interval.over_folds(risks, 2 + risks.size if self.loops.in_time else 1 + scored.sum() / training.mean())
 

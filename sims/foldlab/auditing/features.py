@@ -55,7 +55,9 @@ def as_table(x: Any) -> Any:
     x = x.reshape(len(x), -1) if isinstance(x, np.ndarray) else tabular(x)
     frame = pd.DataFrame(x if is_table(x) else pd.Series(x)).infer_objects()
     mixed = frame.columns[(frame.dtypes == "object").to_numpy()]  # they may hold lists, which have no hash
-    return frame if mixed.empty else frame.apply(lambda one: one.map(str, "ignore") if one.name in mixed else one)
+    if mixed.empty:
+        return frame
+    return frame.apply(lambda column: column.map(str, "ignore") if column.name in mixed else column)
 
 
 def named_columns(x: Any, names: Any) -> list[Hashable]:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from foldlab.arrays import Indices, Ints
+from foldlab.auditing.choices import is_splitter
 from foldlab.auditing.features import row_count
 from foldlab.auditing.splitting import Splitter
 from foldlab.errors import refusal
@@ -32,8 +33,16 @@ class Loops:
         """The outer folds of each partition."""
         return np.reshape(self.nesting.outer, (self.repeats, -1)).tolist()
 
+    @property
+    def training_sizes(self) -> Indices:
+        return self._sizes[:, 0]
+
+    @property
+    def scored_sizes(self) -> Indices:
+        return self._sizes[:, 1]
+
     @cached_property
-    def sizes(self) -> Indices:
+    def _sizes(self) -> Indices:
         """By outer fold, its numbers of training and of scored rows."""
         return np.array([[rows.size for rows in self.nesting.split(fold)] for fold in self.nesting.outer])
 
@@ -58,14 +67,18 @@ def build_loops(splitter: Splitter, folds: Any, inner_folds: Any, repeats: int, 
             reason = f"it takes {fits:,.0f} fits a candidate on {everything.size:,} rows, which is past the limit"
             raise refusal("folds", folds, f"{reason}; give fewer folds or repeats, or --inner-folds")
 
+    # The outer loop comes as partitions where it can, since their folds can serve as each other's inner folds.
     partitions: list[Ints] = []
     outer: list[Fits] = []
     if folds == "loo":
         units = everything.astype(np.int32) if splitter.units is None else splitter.units
         count = int(units.max()) + 1
         check_size(count, may_pair and not splitter.stratify)
-        partitions, outer = ([], splitter.evened(units)) if splitter.stratify else ([units], [])
-    elif hasattr(folds, "split") or splitter.times is not None:
+        if splitter.stratify:
+            outer = splitter.evened(units)
+        else:
+            partitions = [units]
+    elif is_splitter(folds) or splitter.times is not None:
         outer = splitter.split(everything, folds, "folds")
         count, pairs = len(outer), [fits.rows(0, everything.size) for fits in outer]
         partitions = _as_partition(pairs, everything.size) if may_pair and count > 2 else []

@@ -73,7 +73,7 @@ def find_leaks(
         if name not in drop and _differs_between_units(name, column, units)
     }
     if reads_text:  # a pipeline may well take documents
-        distinct = {name: one for name, one in distinct.items() if _is_number(one) or _has_name(name, ID_NAME)}
+        distinct = {name: column for name, column in distinct.items() if _is_number(column) or _has_name(name, ID_NAME)}
     ids = [name for name, column in distinct.items() if name not in keep and _is_plain_id(name, column, in_time)]
     ids = ids if len(ids) < used.shape[1] else []
     if 0 < len(distinct) < used.shape[1]:  # an id hides copies

@@ -93,8 +93,8 @@ class Problem:
         if self.classifies and (y == y[0]).all():  # as early in time; most classifiers refuse a single class
             return np.full((scored.size, len(self.candidates)), self._numbered(y[:1])), 0
         params = {
-            name: take(one, training) if is_by_row(one, self.loops.nesting.n) else one
-            for name, one in self.params.items()
+            name: take(value, training) if is_by_row(value, self.loops.nesting.n) else value
+            for name, value in self.params.items()
         }
         use = self._by_scorer(scored, self.folds_of_fit[fit]) if self.judge.scorer else self._predictions
         with config_context(**self.config), warnings.catch_warnings(record=True, action="always") as caught:
@@ -106,7 +106,8 @@ class Problem:
                     raise RunError(f"{self.candidates.culprit(candidate)} {fault} that is not finite.")
             if self.judge.scorer:
                 columns.append(self._baseline(x, y, new_x, use, len(columns[0])))
-        return np.column_stack(columns), sum(issubclass(one.category, ConvergenceWarning) for one in caught)
+        unconverged = sum(issubclass(warning.category, ConvergenceWarning) for warning in caught)
+        return np.column_stack(columns), unconverged
 
     def refit(self, candidate: int, given_x: Any) -> Any:
         """On all rows, as the caller gave them, so that the model takes such rows later."""

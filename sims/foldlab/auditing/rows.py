@@ -48,21 +48,17 @@ def labelled_rows(x: Any, y: Any, groups: Any = None, time: Any = None, sample_w
     y = y.toarray() if hasattr(y, "toarray") else y
     has_several_targets = np.ndim(y) == 2 and np.shape(y)[0] == n and np.shape(y)[1] > 1
     y = np.asarray(y) if has_several_targets else _column("y", y, n)
-    groups, time, weights = (
-        _column("groups", groups, n),
-        _column("time", time, n),
-        _column("sample_weight", sample_weight, n),
-    )
-    kept = (
-        np.ones(n, bool)
-        if y is None
-        else np.asarray(pd.notna(y).reshape(n, -1).all(axis=1) if has_several_targets else y.notna())
-    )
+    groups = _column("groups", groups, n)
+    time = _column("time", time, n)
+    weights = _column("sample_weight", sample_weight, n)
+    kept = np.ones(n, bool) if y is None else np.asarray(pd.notna(y))
+    if has_several_targets:
+        kept = kept.all(axis=1)
     adjustments = []
     if not kept.all():
         adjustments.append(f"Left out: {(~kept).sum():,} of the {n:,} rows, which have no target.")
         x = features.take(x, np.flatnonzero(kept))
-        y, groups, time, weights = (None if one is None else one[kept] for one in (y, groups, time, weights))
+        y, groups, time, weights = (None if values is None else values[kept] for values in (y, groups, time, weights))
     if groups is not None:
         if groups.isna().any():
             raise InputError(f"group: {groups.isna().sum()} rows have none; every row needs a group.")

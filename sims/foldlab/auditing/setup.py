@@ -96,6 +96,8 @@ def _weight_params(model: Any, sample_weight: Any) -> dict[str, Any]:
     while hasattr(model, "steps") and not get_config()["enable_metadata_routing"]:
         (step, model) = model.steps[-1]
         name = name.replace("sample_weight", f"{step}__sample_weight")
-    if not any(has_fit_parameter(model, one) for one in ("sample_weight", "params", "fit_params", "kwargs")):
+    if not any(
+        has_fit_parameter(model, parameter) for parameter in ("sample_weight", "params", "fit_params", "kwargs")
+    ):
         raise InputError(f"sample_weight: {type(model).__name__} takes no weights.")
     return {name: sample_weight}

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from foldlab.arrays import Indices, Ints
+from foldlab.auditing.choices import is_splitter
 from foldlab.auditing.features import take
 from foldlab.errors import refusal
 from foldlab.validation import splits
@@ -31,7 +32,7 @@ class Splitter:
 
     def split(self, rows: Indices, folds: Any, parameter: str) -> list[Fits]:
         """Fits that count these rows from 0. `folds` is a number or a scikit-learn splitter."""
-        if hasattr(folds, "split"):
+        if is_splitter(folds):
             return self._by_splitter(rows, folds, parameter)
         if self.times is not None:
             return self._by_time(self.times[rows], folds, parameter)
@@ -95,7 +96,7 @@ class Splitter:
         return [each_fold(labels[steps]) for labels in splits.expanding_windows(distinct.size, folds, self.gap)]
 
     def _by_splitter(self, rows: Indices, splitter: Any, parameter: str) -> list[Fits]:
-        x, y, groups = (take(one, rows) for one in (self.x, self.y, self.groups))
+        x, y, groups = (take(values, rows) for values in (self.x, self.y, self.groups))
         places = np.arange(rows.size)
         try:
             pairs = [(places[training], places[scored]) for training, scored in splitter.split(x, y, groups)]

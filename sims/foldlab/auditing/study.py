@@ -49,10 +49,6 @@ class Audit(Computation):
     def problem(self) -> Problem:
         return self._problem
 
-    @property
-    def account(self) -> Account:
-        return self._account
-
     def key(self) -> str:
         return self._problem.key
 

@@ -69,7 +69,8 @@ def positive_class(y: Any, named: Any) -> Any:
     classes, sizes = np.unique(y, return_counts=True)
     if named is None:
         is_zero_and_one = classes.dtype.kind in "bif" and classes.tolist() == [0, 1]
-        return (classes[1] if is_zero_and_one else classes[::-1][sizes[::-1].argmin()]).item()
+        rarer = classes[::-1][sizes[::-1].argmin()]  # of two equal ones, the later
+        return (classes[1] if is_zero_and_one else rarer).item()
     wanted = str(named).strip().removesuffix(".0")
     by_name = {str(label).removesuffix(".0"): label for label in classes.tolist()}
     matches = [wanted] if wanted in by_name else [name for name in by_name if name.casefold() == wanted.casefold()]
@@ -81,11 +82,14 @@ def positive_class(y: Any, named: Any) -> Any:
 def scores_classes(name: str) -> bool:
     """Whether a metric's or a scorer's name is one for classes."""
     key = _known(name)
-    return (
-        METRICS[key].classifies
-        if key in METRICS
-        else not get_scorer(key)._score_func.__module__.endswith("_regression")
-    )
+    if key in METRICS:
+        return METRICS[key].classifies
+    return not get_scorer(key)._score_func.__module__.endswith("_regression")
+
+
+def metrics_for(classifies: bool) -> str:
+    """The names of foldlab's metrics for classes or for numbers, to offer in a message."""
+    return ", ".join(name for name, metric in METRICS.items() if metric.classifies == classifies)
 
 
 def find_judge(metric: Any, estimator: Any, y: Any, positive: Any) -> Judge:
@@ -111,23 +115,23 @@ def find_judge(metric: Any, estimator: Any, y: Any, positive: Any) -> Judge:
         classifies and name.startswith("neg_") and np.asarray(y).dtype.kind in "iuf" and not scores_classes(name)
     )
     if predicts and scores_classes(name) != classifies and not is_ordinal:
-        fitting = ", ".join(key for key, one in METRICS.items() if one.classifies == classifies)
+        fitting = metrics_for(classifies)
         raise refusal("metric", name, f"this model predicts {'classes' if classifies else 'numbers'}; try {fitting}")
     count = np.unique(y).size if has_one_target and classifies else 0
     if has_one_target and name in METRICS and not is_ordinal:
         if METRICS[name].two_classes and count > 2:
             raise refusal("metric", name, f"it needs two classes and there are {count}; try balanced_accuracy")
-        return Judge(
-            name, METRICS[name], None, positive_class(y, positive) if METRICS[name].has_positive_class else None
-        )
+        label = positive_class(y, positive) if METRICS[name].has_positive_class else None
+        return Judge(name, METRICS[name], positive=label)
     if name not in get_scorer_names():
         raise refusal("metric", name, "for this model and target it must be one of scikit-learn's scorers")
     scorer, label = check_scoring(estimator, name), None
     is_averaged = scorer._kwargs.get("average", "binary") != "binary"
     if count == 2 and not is_averaged and "pos_label" in inspect.signature(scorer._score_func).parameters:
         label = scorer._kwargs["pos_label"] = positive_class(y, positive)  # the scorer is a copy
+    lowest = 0 if name.startswith(SHARES) else -np.inf
     highest = 0 if name.startswith("neg_") else np.inf if name in UNBOUNDED else 1
-    return Judge(name, _by_folds(name), scorer, label, (0 if name.startswith(SHARES) else -np.inf, highest))
+    return Judge(name, _by_folds(name), scorer, label, (lowest, highest))
 
 
 def _known(name: str) -> str:

@@ -17,6 +17,7 @@ NUMBER = {
     for point, other in (".,", ",.")
 }
 NEARLY_A_NUMBER = r"[<>≤≥~]?=? ?[-+]?\d+(?:[.,]\d+)? ?\D{0,8}"  # such as <0.1 or 12 kg
+LAST_STOP = r"(?<=[^\W\d])\.$"  # after a letter
 MOSTLY = 0.8
 FEW_NUMBERS, FEW_WORDS = 5, 10  # different ones
 SHORT_WORDS = {"no", "ok", "y", "n", "m", "f"}  # other short words may be codes, such as the genotypes AA, Aa and aa
@@ -49,7 +50,8 @@ def clean(column: pd.Series, marks: str) -> pd.Series:
     differs = numbers["."] != numbers[","]
     # Points throughout are decimal points, unless the cells are split as where a comma is the decimal mark.
     is_plain = marks[0] == "." and differs.all() and not filled.str.contains(",").any()
-    if len(marks) > 1 and all(one.notna().all() for one in numbers.values()) and differs.any() and not is_plain:
+    both_fit = len(marks) > 1 and all(reading.notna().all() for reading in numbers.values())
+    if both_fit and differs.any() and not is_plain:
         advice = "Give the decimal mark, as --decimal . or --decimal , (a point or a comma)."
         raise _bad_cell(words, differs, f"whose mark could be a decimal mark or separate thousands. {advice}")
     return numbers[mark].reindex(column.index)
@@ -68,10 +70,12 @@ def as_words(column: pd.Series) -> pd.Series:
     spellings = pd.Series(words.unique(), words.unique(), dtype=object)
     tidy = spellings.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True).str.strip()
     tidy = tidy[~tidy.isin(MISSING)]
-    tidy = tidy.groupby(tidy.str.replace(r"(?<=[^\W\d])\.$", "", regex=True)).transform("first")
-    first = tidy.groupby(tidy.str.replace(r"(?<=[^\W\d])\.$", "", regex=True).str.casefold()).transform("first")
+    tidy = tidy.groupby(tidy.str.replace(LAST_STOP, "", regex=True)).transform("first")
+    first = tidy.groupby(tidy.str.replace(LAST_STOP, "", regex=True).str.casefold()).transform("first")
     variants = {*tidy[tidy != first], *first[tidy != first]}
-    meant = any((len(one) < 3 and one.lower() not in SHORT_WORDS) or re.search("[a-z][A-Z]", one) for one in variants)
+    meant = any(
+        (len(word) < 3 and word.lower() not in SHORT_WORDS) or re.search("[a-z][A-Z]", word) for word in variants
+    )
     return words.map(tidy if meant else first).reindex(column.index).astype(object)
 
 

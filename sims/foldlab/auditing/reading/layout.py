@@ -73,7 +73,7 @@ def _split(lines: list[str], separator: str) -> Split:
     rows = list(csv.reader(trimmed, delimiter=separator, skipinitialspace=True))
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     widths = Counter(len(row) for row, count in zip(rows, filled, strict=True) if count)
-    width = max(widths, key=lambda one: (widths[one], one), default=0)
+    width = max(widths, key=lambda length: (widths[length], length), default=0)
     wide = [place for place, count in enumerate(filled) if width > 1 and count > max(1, width // 2)]
     return Split(separator, rows, width, wide)
 

@@ -37,10 +37,10 @@ def time_order(column: Any, name: str) -> np.ndarray:
         return _ranks(iso)
     sample = times.iloc[:: len(times) // 20 + 1]
     with warnings.catch_warnings(action="ignore"):
-        guessed = {guess_datetime_format(one, day_first) for one in sample for day_first in (False, True)}
+        guessed = {guess_datetime_format(text, day_first) for text in sample for day_first in (False, True)}
     forms = [form for form in guessed | SHORT_FORMS if form and _read(sample, form).notna().all()]
     readings = [_read(times, form) for form in forms]
-    orders = {_ranks(one).tobytes(): _ranks(one) for one in readings if one.notna().all()}
+    orders = {_ranks(dates).tobytes(): _ranks(dates) for dates in readings if dates.notna().all()}
     if len(orders) != 1:
         fault = "could have the day or the month first" if orders else "are not dates of one known form"
         raise InputError(f"time: the values of {name}, such as {times.iloc[0]!r}, {fault}; write them as 2024-01-31.")

@@ -23,7 +23,8 @@ def lines_that_are_no_cases(table: pd.DataFrame, marks: str) -> list[int]:
     lines = set(table.index[is_header])
     if not numbers.iloc[0].count():
         is_measured = numbers.count() > np.maximum(EDGE, table.count() - len(lines) - EDGE - 2)
-        lines |= {table.index[0]} if table.iloc[0][is_measured].count() > 1 else set()  # words above numbers are units
+        if table.iloc[0][is_measured].count() > 1:  # words above numbers are units
+            lines.add(table.index[0])
     is_note = table.iloc[-EDGE:].count(axis=1)[::-1] == 1
     lines |= set(is_note.index[is_note.cummin() & (table.shape[1] > 2)])
     return sorted(lines | _summaries(numbers.drop(index=list(lines)) if lines else numbers, words))
@@ -59,7 +60,8 @@ def _labels(words: pd.DataFrame) -> dict[int, str]:
             if (count <= min(MOST_SUBTOTALS, len(column) / 3) and re.search(SUM_LABEL, word))
             or (count == 1 and re.search(OTHER_LABEL, word))
         ]
-        labels |= column[column.isin(marks)].to_dict() if len(marks) <= MOST_SUBTOTALS else {}
+        if len(marks) <= MOST_SUBTOTALS:
+            labels |= column[column.isin(marks)].to_dict()
     return labels
 
 
