@@ -29,6 +29,20 @@ def type_in(page, name, text):
     page.keyboard.press("Enter")
 
 
+def at_once(page, typed, *buttons):
+    """Type and click before any reply can come."""
+    page.evaluate(
+        """([typed, buttons]) => {
+          for (const [name, value] of Object.entries(typed)) {
+            const box = Object.assign(document.getElementById(`set-${name}`), {value});
+            box.dispatchEvent(new Event("change", {bubbles: true}));
+          }
+          for (const button of buttons) document.querySelector(button).click();
+        }""",
+        [typed, buttons],
+    )
+
+
 def test_the_address_holds_the_setting(page, server):
     page.goto(f"{server}?study=nested-cv&n=60&model=ridge")
     assert "60 rows" in answered(page)
@@ -83,6 +97,8 @@ def test_an_impossible_setting_keeps_the_last_result(page, server):
     type_in(page, "folds", "50")
     assert "with n = 40" in page.wait_for_selector("[data-name=folds] .refusal:not(:empty)").inner_text()
     assert "folds = 5," in page.locator("#result").inner_text()
+    assert page.is_disabled("#draw")
+    assert page.is_disabled(".slide[value=png]")
     type_in(page, "n", "100")
     assert "folds = 50," in answered(page)
     assert page.locator(".refusal:not(:empty)").count() == 0
@@ -117,6 +133,23 @@ def test_the_figure_comes_as_a_slide(page, server):
         page.get_by_role("button", name="Download the slide as PNG").click()
     assert download.value.suggested_filename == "time-splits.png"
     assert Image.open(download.value.path()).size == (1920, 1080)
+
+
+def test_a_dataset_and_a_slide_wait_for_the_setting_that_was_just_typed(page, server):
+    page.goto(server)
+    answered(page)
+    with page.expect_download() as download:
+        at_once(page, {"n": "62"}, "#draw", ".slide[value=svg]")
+    assert "n = 62" in download.value.path().read_text()
+    assert "Its 62 rows" in page.get_attribute("#dataset img", "alt")
+
+
+def test_a_dataset_that_is_wanted_while_the_server_is_away_comes_afterwards(page, server):
+    page.goto(server)
+    answered(page)
+    page.evaluate("() => new Promise(closed => { socket.addEventListener('close', closed); socket.close(); })")
+    page.click("#draw")
+    assert "Its 40 rows" in page.get_attribute("#dataset img", "alt")
 
 
 def test_on_a_phone_it_fits_and_the_answer_stays_in_view(page, server):

@@ -6,7 +6,9 @@ const PAUSE = 100;  // milliseconds without a change before a setting is sent
 let typed = {};  // what the visitor has set, as text by parameter; the address holds the same
 let lastChanged = "";
 let number = 0;  // of the latest setting; replies to earlier ones are ignored
-let shownNumber = -1, socket, timer;
+let shownNumber = -1;  // of the setting whose result is on the page
+let wishes = [];  // for a dataset or a slide, which wait until the latest setting has its result
+let socket, timer;
 
 function readAddress() {
   const {study, ...rest} = Object.fromEntries(new URLSearchParams(location.search));
@@ -71,6 +73,7 @@ function startAfresh() {
 
 function changed() {
   number += 1;
+  wishes = [];
   $("status").textContent = "Working…";
   document.body.classList.add("outdated");
   clearTimeout(timer);
@@ -84,6 +87,12 @@ function ask() {
 
 function send(message) {
   if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({number, ...message}));
+}
+
+// The server takes a dataset or a slide from its last answer, so that must be the one on the page.
+function wish(message) {
+  if (shownNumber === number) send(message);
+  else wishes.push(message);
 }
 
 function showResult(reply, canUse) {
@@ -106,6 +115,7 @@ const ON_REPLY = {
     const basis = reply.replicates ? `${reply.replicates.toLocaleString("en")} replicates` : "Exact";
     $("status").textContent = reply.is_last ? `${basis}.` : `${basis}, sharpening…`;
     showResult(reply, true);
+    for (const message of wishes.splice(0)) send(message);
   },
   slow(reply) {
     $("result").replaceChildren($(`slow-${study}`).content.cloneNode(true));
@@ -116,6 +126,7 @@ const ON_REPLY = {
   refusal(reply) {
     showRefusal(reply.text, reply.parameter);
     $("status").textContent = shownNumber < 0 ? "" : "This is the last result that could be computed.";
+    if (shownNumber !== number) for (const button of all("#draw, .slide")) button.disabled = true;
   },
   dataset(reply) {
     $("dataset").innerHTML = reply.html;
@@ -134,6 +145,7 @@ function connect() {
     if (reply.number === number || reply.kind === "slide") ON_REPLY[reply.kind](reply);
   };
   socket.onclose = () => {
+    number += 1;  // the next connection knows nothing of the result on the page
     $("status").textContent = "The server does not answer, or is full. Trying again…";
     setTimeout(connect, 3000);
   };
@@ -157,8 +169,8 @@ function reset(button) {
 }
 
 onClick({
-  "#draw": () => send({wants: "dataset"}),
-  ".slide": button => send({wants: "slide", format: button.value}),
+  "#draw": () => wish({wants: "dataset"}),
+  ".slide": button => wish({wants: "slide", format: button.value}),
   "#pin": pin,
   "#unpin": unpin,
   "#defaults": startAfresh,
