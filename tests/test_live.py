@@ -85,6 +85,15 @@ def test_a_setting_that_was_left_gets_no_more_answers(server):
             assert reply["number"] == 1
 
 
+def test_one_format_of_slide_does_not_replace_another(server):
+    with visit(server) as visitor:
+        tell(visitor, study="empty-fold")
+        hear(visitor)
+        for suffix in ("png", "pdf"):
+            tell(visitor, "slide", format=suffix)
+        assert {hear(visitor)["name"] for _ in range(2)} == {"empty-fold.png", "empty-fold.pdf"}
+
+
 def test_an_impossible_setting_gets_the_command_lines_message(server, cli):
     with visit(server) as visitor:
         tell(visitor, study="risk-estimates", typed={"n": "10", "folds": "20"})

@@ -64,15 +64,16 @@ class Visit:
         self._datasets_drawn = 0
 
     async def converse(self) -> None:
-        """A new wish ends the work on the last one of its kind."""
+        """A new wish ends the work on the last one of its kind. Each format of slide is a kind."""
         handlers = {"answer": self._answer, "dataset": self._dataset, "slide": self._slide}
-        latest: dict[str, asyncio.Task[None]] = {}
+        latest: dict[tuple[str, str], asyncio.Task[None]] = {}
         try:
             async for text in self._socket.iter_text():
                 message = Message.model_validate_json(text)
-                if message.wants in latest:
-                    latest[message.wants].cancel()
-                latest[message.wants] = asyncio.create_task(self._reply(handlers[message.wants], message))
+                kind = message.wants, message.format
+                if kind in latest:
+                    latest[kind].cancel()
+                latest[kind] = asyncio.create_task(self._reply(handlers[message.wants], message))
                 await asyncio.sleep(1 / MESSAGES_A_SECOND)
         finally:
             for task in latest.values():
