@@ -152,6 +152,21 @@ def test_a_dataset_that_is_wanted_while_the_server_is_away_comes_afterwards(page
     assert "Its 40 rows" in page.get_attribute("#dataset img", "alt")
 
 
+def test_a_change_drops_what_a_link_added_by_mistake(page, server):
+    page.goto(f"{server}?study=nested-cv&shift=0.5&tracker={'x' * 200}")
+    assert "unknown parameter 'tracker'" in page.wait_for_selector("#problem:not(:empty)").inner_text()
+    type_in(page, "n", "60")
+    assert "60 rows" in answered(page)
+    assert page.url == f"{server}?study=nested-cv&shift=0.5&n=60"
+
+
+def test_the_defaults_lead_away_from_a_mistyped_study(page, server):
+    page.goto(f"{server}?study=nested_cv")
+    assert "Did you mean nested-cv?" in page.wait_for_selector("#problem:not(:empty)").inner_text()
+    page.click("#defaults")
+    assert "40 rows" in answered(page)
+
+
 def test_on_a_phone_it_fits_and_the_answer_stays_in_view(page, server):
     page.set_viewport_size(PHONE)
     page.goto(f"{server}?study=error-bars")

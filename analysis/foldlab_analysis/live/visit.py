@@ -5,9 +5,9 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, StringConstraints
+from pydantic import BaseModel, ConfigDict
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from foldlab.arrays import Values
@@ -23,8 +23,6 @@ MESSAGES_A_SECOND = 20
 MOST_SHARPENING = 16  # visitors at once, since each holds its replicates' values
 MOST_KEPT = 64  # answers, for a class that opens the same link
 
-Word = Annotated[str, StringConstraints(max_length=80)]
-
 
 class Message(BaseModel):
     """All that a browser can say."""
@@ -33,8 +31,8 @@ class Message(BaseModel):
 
     number: int  # the replies repeat it
     wants: Literal["answer", "dataset", "slide"]
-    study: Word = ""
-    typed: dict[Word, Word] = {}
+    study: str = ""
+    typed: dict[str, str] = {}
     format: Literal["png", "pdf", "svg"] = "png"
 
 

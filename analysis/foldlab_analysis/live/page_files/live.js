@@ -1,8 +1,10 @@
 {% include "shared.js" %}
 
 const $ = id => document.getElementById(id);
+const controlOf = name => all(".control").find(control => control.dataset.name === name);
 const PAUSE = 100;  // milliseconds without a change before a setting is sent
 
+let study = "";  // its name, which a link may have mistyped
 let typed = {};  // what the visitor has set, as text by parameter; the address holds the same
 let lastChanged = "";
 let number = 0;  // of the latest setting; replies to earlier ones are ignored
@@ -11,11 +13,11 @@ let wishes = [];  // for a dataset or a slide, which wait until the latest setti
 let socket, timer;
 
 function readAddress() {
-  const {study, ...rest} = Object.fromEntries(new URLSearchParams(location.search));
-  $("study").value = study ?? $("study").options[0].value;
-  typed = rest;
+  typed = Object.fromEntries(new URLSearchParams(location.search));
+  study = typed.study || $("study").options[0].value;
+  delete typed.study;
+  $("study").value = study;
   showControls();
-  return study ?? $("study").value;
 }
 
 function showControls() {
@@ -44,8 +46,7 @@ function showOnSlider(control, value) {
 }
 
 function showRefusal(text, parameter) {
-  const named = name => all(".control").find(control => control.dataset.name === name);
-  const culprit = text && (named(parameter) ?? named(lastChanged));
+  const culprit = text && (controlOf(parameter) ?? controlOf(lastChanged));
   for (const control of all(".control")) {
     control.querySelector(".refusal").textContent = control === culprit ? text : "";
     control.querySelector(".value").setAttribute("aria-invalid", control === culprit);
@@ -54,6 +55,7 @@ function showRefusal(text, parameter) {
 }
 
 function set(control, value) {
+  for (const name in typed) if (!controlOf(name)) delete typed[name];  // it came from a mistyped link
   lastChanged = control.dataset.name;
   if (value) typed[lastChanged] = value;
   else delete typed[lastChanged];
@@ -64,6 +66,7 @@ function set(control, value) {
 }
 
 function startAfresh() {
+  if (!$("study").value) $("study").selectedIndex = 0;  // the link named no known study
   study = $("study").value;
   typed = {};
   lastChanged = "";
@@ -188,5 +191,5 @@ $("controls").addEventListener("change", ({target}) => {
   if (target.type !== "range") set(target.parentElement, target.value.trim());
 });
 
-let study = readAddress();
+readAddress();
 connect();
