@@ -167,6 +167,25 @@ def test_the_defaults_lead_away_from_a_mistyped_study(page, server):
     assert "40 rows" in answered(page)
 
 
+def test_a_comma_is_a_decimal_mark_except_in_a_whole_number(page, server):
+    page.goto(f"{server}?study=nested-cv")
+    type_in(page, "shift", "0,35")
+    assert "shift = 0.35" in answered(page)
+    type_in(page, "d", "1,000")
+    assert "a whole number" in page.wait_for_selector("[data-name=d] .refusal:not(:empty)").inner_text()
+
+
+def test_a_box_follows_the_setting_again_after_typing_that_was_undone(page, server):
+    page.goto(f"{server}?study=nested-cv")
+    answered(page)
+    page.focus("#set-max_k")
+    for key in ("End", "1", "Backspace"):
+        page.keyboard.press(key)
+    type_in(page, "n", "50")
+    answered(page)
+    assert page.input_value("#set-max_k") == "31"
+
+
 def test_on_a_phone_it_fits_and_the_answer_stays_in_view(page, server):
     page.set_viewport_size(PHONE)
     page.goto(f"{server}?study=error-bars")

@@ -188,8 +188,11 @@ $("controls").addEventListener("input", ({target}) => {
 });
 $("controls").addEventListener("change", ({target}) => {
   delete target.dataset.editing;
-  if (target.type !== "range") set(target.parentElement, target.value.trim());
+  // In many countries a phone's keypad has a comma and no point. In a whole number, a comma is no decimal mark.
+  const text = target.inputMode === "decimal" ? target.value.replace(",", ".") : target.value;
+  if (target.type !== "range") set(target.parentElement, text.trim());
 });
+$("controls").addEventListener("focusout", ({target}) => delete target.dataset.editing);  // also if nothing changed
 
 readAddress();
 connect();
