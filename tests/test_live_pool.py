@@ -3,11 +3,14 @@
 import asyncio
 import os
 from pathlib import Path
+from unittest.mock import AsyncMock
 
 import pytest
 
 from foldlab.errors import RunError
+from foldlab.studies import STUDIES
 from foldlab_analysis.live.pool import Pool, Turn, Urgency
+from foldlab_analysis.live.server import _rehearse_all
 from helpers import wait_until
 
 
@@ -78,3 +81,10 @@ def test_a_task_that_never_ends_is_stopped(monkeypatch):
 
     monkeypatch.setattr("foldlab_analysis.live.pool.MOST_SECONDS", 0.1)
     with_pool(scenario, cores=1)
+
+
+def test_compiling_goes_on_after_a_task_that_was_stopped():
+    pool = AsyncMock(Pool)
+    pool.run.side_effect = RunError("too much time")
+    asyncio.run(_rehearse_all(pool))
+    assert pool.run.await_count > len(STUDIES)

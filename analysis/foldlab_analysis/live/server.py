@@ -15,7 +15,7 @@ from starlette.responses import Response
 from starlette.routing import Route, WebSocketRoute
 from starlette.websockets import WebSocket
 
-from foldlab.errors import InputError
+from foldlab.errors import InputError, RunError
 from foldlab.models.registry import MODELS
 from foldlab.studies import STUDIES
 from foldlab_analysis.live import work
@@ -89,5 +89,5 @@ async def _rehearse_all(pool: Pool) -> None:
     models = [{"model": name} for name, model in MODELS.items() if model.kernel]
     for typed in ({}, *models):
         for study in STUDIES.values():
-            with suppress(InputError):
+            with suppress(InputError, RunError):
                 await pool.run(Turn(Urgency.REHEARSING, 0, 0), work.rehearse, study, typed)
