@@ -76,7 +76,7 @@ def _control(study: type[Study], name: str) -> Control | None:
     words = schema.get("enum") or schema.get("examples") or []
     if words:
         takes_fixed = set(words) == set(MODELS) and "grid" not in study.model_fields
-        return Control(name, label, text, [*words, *FIXED_MODELS * takes_fixed], [], None)
+        return Control(name, label, text, [*words, *FIXED_MODELS] if takes_fixed else words, [], None)
     number, *others = schema.get("anyOf", [schema])
     largest = max(_used_values(study, name), default=0)
     if number.get("type") == "integer":

@@ -82,8 +82,8 @@ def answer(question: Question, parts: list[Values]) -> Answer:
     count = max(map(len, values.values()), default=0)
     finding = finding_of(setting, values, question.seed, count)
     result = _result(question, finding)
-    (request,), story, plot = result.requests, tell(result), plots_of(result)[0]
-    table = tables_of(result, request)[0]
+    (request,) = result.requests
+    story, plot, table = tell(result), plots_of(result)[0], tables_of(result, request)[0]
     html = TEMPLATES.get_template("answer.html").render(story=story, plot=plot, table=table, **_picture(plot))
     glimpse = view_of(result).glimpse
     quantiles = quantiles_of(glimpse(setting), values) if glimpse else {}

@@ -47,7 +47,8 @@ class OneDataset:
 
     @classmethod
     def of(cls, result: Result, index: int, quantiles: Mapping[str, Floats]) -> Self:
-        ((setting, finding),), glimpse = result.findings.items(), view_of(result).glimpse
+        ((setting, finding),) = result.findings.items()
+        glimpse = view_of(result).glimpse
         if not (glimpse and isinstance(setting, Simulation)):
             raise ValueError(f"{setting.name} draws no datasets")
         data, scores = setting.redraw(result.seed, *divmod(index, setting.block_size()))
@@ -74,13 +75,14 @@ class OneDataset:
 
     def _labels(self) -> dict[str, str]:
         labels = dict(self.glimpse.estimates)
-        labels.setdefault(str(self.glimpse.truth), "truth")
+        if isinstance(self.glimpse.truth, str):
+            labels.setdefault(self.glimpse.truth, "truth")
         return {name: label for name, label in labels.items() if name in self.quantiles}
 
     def _draw(self, figure: Figure) -> None:
         splits = {title: self.data[name] for name, title in self.glimpse.splits.items() if name in self.data}
-        has_rows = "y" in self.data
-        mosaic = [[*["rows"] * has_rows, title, "among"] for title in splits] or [["among"]]
+        left = ["rows"] if "y" in self.data else []
+        mosaic = [[*left, title, "among"] for title in splits] or [["among"]]
         panels = figure.subplot_mosaic(mosaic)  # type: ignore[arg-type]
         if "rows" in panels:
             _draw_rows(panels["rows"], self.data.get("x"), self.data["y"])
