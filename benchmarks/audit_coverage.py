@@ -83,7 +83,7 @@ class Coverage(foldlab.Simulation):
             by_fit += np.split(predictions[:, :, 0].T.astype(float), fits.starts[1:-1])
         found = Estimates(Scoring(metric, data["y"][: self.n].astype(float), classes), data["loops"], by_fit, seed=0)
         truth = measure(learner.fit(sample, np.array([found.winner])).predict(fresh.x), fresh, metric, classes)
-        estimate, true = metric.score(found.scoring.mean_risks(found.nested[1])[0, 0]), metric.score(truth.risk[0])
+        estimate, true = metric.score(found.scoring.mean_risks(found.nested.loops)[0, 0]), metric.score(truth.risk[0])
         ends = found.interval() if np.isfinite(true + estimate) else None  # a block in time may lack a class
         given, (low, high) = bool(ends), ends or (0, 0)
         noise = 0 if self.in_time else truth.variance()["truth_variance"]  # the next block's noise is its own

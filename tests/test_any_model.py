@@ -24,7 +24,7 @@ from foldlab_analysis import figures
 from foldlab_analysis.output.story import tell
 from foldlab_analysis.output.study_plots import plots_of
 from foldlab_analysis.output.study_tables import tables_of
-from helpers import run, saved_blocks, summary
+from helpers import agrees, run, saved_blocks, summary
 
 MODEL_STUDIES = [name for name, study in STUDIES.items() if "population" in study.model_fields]
 CASES = [
@@ -266,6 +266,20 @@ def test_logistic_regression_takes_c_or_its_inverse(population):
 def test_least_squares_has_a_closed_form_only_with_more_rows_than_features(d, is_known):
     (finding,) = run("cv-target", model="ols", n=20, d=d, replicates=20).findings.values()
     assert bool(finding.get("truth", "exact_mean")) == bool(finding.get("kfold", "exact_mean")) == is_known
+
+
+@pytest.mark.parametrize(
+    ("study", "setting"),
+    [
+        ("validation-curve", {"model": "centroid"}),
+        ("cv-target", {"model": ["centroid", "centroid:shrink_threshold=0.5"]}),
+    ],
+)
+def test_a_shrunken_centroid_does_not_get_the_plain_ones_closed_form(study, setting):
+    findings = run(study, n=21, d=40, replicates=2000, **setting).findings.values()
+    known = [rows for finding in findings for rows in finding.summary.values() if {"mean", "exact_mean"} <= rows.keys()]
+    assert known
+    assert all(agrees(rows["mean"], rows["exact_mean"].value) for rows in known)
 
 
 def test_unequal_classes_get_a_baseline(cli):

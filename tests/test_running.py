@@ -130,8 +130,8 @@ def test_a_worker_watches_its_parent_without_asking_who_that_is():
     """On Windows a process keeps its parent's number after the parent has died."""
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as parent:
         script = (
-            "import pathlib, time; from foldlab.engine.workers import _follow_parent; "
-            f"_follow_parent({parent.pid}); pathlib.Path('ready').touch(); time.sleep(600)"
+            "import pathlib, time; from foldlab.engine.workers import follow_parent; "
+            f"follow_parent({parent.pid}); pathlib.Path('ready').touch(); time.sleep(600)"
         )
         with subprocess.Popen([sys.executable, "-c", script], env=ENVIRONMENT) as worker:
             wait_until(lambda: os.path.exists("ready"), parent, worker)

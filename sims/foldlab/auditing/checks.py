@@ -8,8 +8,8 @@ import numpy as np
 from foldlab.auditing.preprocessing import is_pairwise
 from foldlab.auditing.problem import Problem
 from foldlab.auditing.scoring import Fold
-from foldlab.auditing.target import metrics_for
 from foldlab.errors import InputError, refusal
+from foldlab.validation.metrics import metrics_for
 
 MAX_PREDICTIONS = 100_000_000
 

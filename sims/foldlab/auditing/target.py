@@ -9,7 +9,7 @@ lazy from sklearn.base import is_classifier, is_regressor
 lazy from sklearn.metrics import check_scoring, get_scorer, get_scorer_names
 
 from foldlab.errors import InputError, refusal, unknown
-from foldlab.validation.metrics import METRICS, Metric, metric_key
+from foldlab.validation.metrics import METRICS, Metric, metric_key, metrics_for
 
 MAX_CLASSES, MOST_WHOLE_NUMBER_CLASSES = 1000, 20
 UNBOUNDED = ("mutual_info_score", "positive_likelihood_ratio")
@@ -85,11 +85,6 @@ def scores_classes(name: str) -> bool:
     if key in METRICS:
         return METRICS[key].classifies
     return not get_scorer(key)._score_func.__module__.endswith("_regression")
-
-
-def metrics_for(classifies: bool) -> str:
-    """The names of foldlab's metrics for classes or for numbers, to offer in a message."""
-    return ", ".join(name for name, metric in METRICS.items() if metric.classifies == classifies)
 
 
 def find_judge(metric: Any, estimator: Any, y: Any, positive: Any) -> Judge:

@@ -38,7 +38,8 @@ def expected_scores(experiment: Experiment, candidate: int = 0) -> Expected:
 def _expected_risks(experiment: Experiment, candidate: int) -> Expected:
     learner, population, loss, n = experiment.learner, experiment.population, experiment.metric.loss, experiment.n
     if isinstance(learner, Centroid) and isinstance(population, TwoGaussians) and loss is misclassified:
-        if population.stratified and not population.correlation:
+        is_shrunk = learner.values_of("shrink_threshold")[candidate] is not None
+        if population.stratified and not population.correlation and not is_shrunk:
             return _centroid(population, experiment.strata)
     elif isinstance(learner, LeastSquares) and isinstance(population, Line) and loss is squared_error:
         if learner.task.fewest_rows > population.d + 2:  # with fewer, the formula's risk is infinite or negative

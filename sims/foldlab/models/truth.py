@@ -19,9 +19,9 @@ class Truth(NamedTuple):
         noise = None if self.noise is None or other.noise is None else self.noise - other.noise
         return Truth(self.risk - other.risk, noise)
 
-    def variance(self, name: str = "truth") -> dict[str, Floats]:
+    def variance(self) -> dict[str, Floats]:
         """As a column of a study's values; none if the truth is exact."""
-        return {} if self.noise is None else {f"{name}_variance": np.einsum("tr,tr->r", self.noise, self.noise)}
+        return {} if self.noise is None else {"truth_variance": np.einsum("tr,tr->r", self.noise, self.noise)}
 
 
 def measure(predictions: Array, fresh: Batch, metric: Metric, classes: int) -> Truth:

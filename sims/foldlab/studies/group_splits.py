@@ -44,8 +44,8 @@ class GroupSplits(TakesModel):
 
     def check(self) -> None:
         if self.folds > self.groups:
-            reason = f"every fold needs a whole group, so with groups = {self.groups} it must be from 2 to that"
-            raise refusal("folds", self.folds, reason)
+            reason = f"every fold needs a whole group, so with groups = {self.groups} it must be at most that"
+            raise refusal("folds", self.folds, reason, nearest=self.groups)
         if self._rows() > MAX_ROWS:
             reason = f"there is a limit of {MAX_ROWS:,} rows, so with groups = {self.groups} it must be at most"
             raise refusal("rows_per_group", self.rows_per_group, f"{reason} {MAX_ROWS // self.groups}")

@@ -187,3 +187,8 @@ METRICS = {
     "neg_mean_squared_error": Metric("negated squared error", False, loss=squared_error, perfect=0),
     "neg_mean_absolute_error": Metric("negated absolute error", False, loss=absolute_error, perfect=0),
 }
+
+
+def metrics_for(classifies: bool) -> str:
+    """The names of foldlab's metrics for classes or for numbers, to offer in a message."""
+    return ", ".join(name for name, metric in METRICS.items() if metric.classifies == classifies)

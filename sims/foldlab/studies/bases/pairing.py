@@ -8,7 +8,7 @@ from foldlab.models.choice import ModelChoice, able_models
 from foldlab.models.populations.tables import BUNDLED
 from foldlab.parameters import Labelled
 from foldlab.studies.bases.fields import POPULATIONS
-from foldlab.validation.metrics import METRICS, find_metric
+from foldlab.validation.metrics import METRICS, find_metric, metrics_for
 
 # By whether the target is classes
 KINDS = {True: "classes", False: "numbers"}
@@ -82,7 +82,7 @@ def _classifies(values: Mapping[str, Any], preferred: bool) -> bool:
         kinds, source = able, source if able == kinds else f"the model {model}"
     if "metric" in values:
         if METRICS[values["metric"]].classifies not in kinds:
-            fitting = ", ".join(name for name, metric in METRICS.items() if metric.classifies == kinds[0])
+            fitting = metrics_for(kinds[0])
             raise refusal(
                 "metric", values["metric"], f"{source} is for {KINDS[kinds[0]]}, so it must be one of {fitting}"
             )
