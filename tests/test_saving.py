@@ -6,7 +6,7 @@ from sklearn.datasets import load_wine
 from sklearn.naive_bayes import GaussianNB
 
 import foldlab
-from foldlab_analysis import save
+from foldlab_analysis import figures, save
 from foldlab_analysis.output.saved import load_run
 from helpers import audit, contents, read, run, variables_of
 
@@ -79,3 +79,22 @@ def test_a_name_cannot_lead_out_of_the_folder():
 
     with pytest.raises(foldlab.InputError, match="letters, digits and hyphens"):
         save(run(Astray, replicates=2, jobs=1), "run")
+
+
+def study_of(**values):
+    """A user's study whose values lie close to these."""
+
+    class Named(Coin):
+        def score(self, data):
+            return {name: value + data["heads"].mean() / 1000 for name, value in values.items()}
+
+    return run(Named, replicates=20, jobs=1)
+
+
+def legend_of(result):
+    return [text.get_text() for text in figures(result)["values"].legends[0].get_texts()]
+
+
+def test_your_own_baseline_is_not_taken_for_the_largest_class():
+    result = study_of(baseline=1)
+    assert "largest class" not in repr(result) + "".join(legend_of(result))

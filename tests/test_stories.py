@@ -3,12 +3,14 @@ import re
 from pathlib import Path
 
 import pytest
+from sklearn.datasets import load_wine
+from sklearn.naive_bayes import GaussianNB
 
 from foldlab_analysis import figures
 from foldlab_analysis.output.saved import load_run
 from foldlab_analysis.output.story import tell
 from foldlab_analysis.output.study_plots import plots_of
-from helpers import ROOT, read, run
+from helpers import ROOT, audit, read, run
 
 
 @pytest.fixture(scope="module")
@@ -66,3 +68,15 @@ def test_a_figure_that_you_save_has_no_type_3_font():
     figures(run("empty-fold", n=[50, 60]))["by-n"].savefig("mine.pdf")
     assert b"/Type3" not in Path("mine.pdf").read_bytes()
     assert b"/FontFile2" in Path("mine.pdf").read_bytes()
+
+
+def test_a_story_names_no_method_that_the_metric_leaves_out():
+    with pytest.warns(UserWarning, match="left out"):
+        simulated = tell(run("risk-estimates", metric="roc_auc", resamples=5, replicates=2)).simulated
+    assert simulated.endswith("a hold-out set and 5-fold cross-validation.")
+
+
+def test_an_audit_of_one_candidate_claims_no_tuning():
+    story = tell(audit(GaussianNB(), {"var_smoothing": [1e-9]}, *load_wine(return_X_y=True)))
+    assert "tuned" not in story.simulated
+    assert "nothing is tuned" in story.answer

@@ -13,6 +13,7 @@ from foldlab.histograms import edges
 from foldlab.measures import Estimate
 from foldlab_analysis.drawing.plots import GREY, INK, LINES, Plot, legend_below
 from foldlab_analysis.output.rounding import brief
+from foldlab_analysis.views.words import baseline_of
 
 SHOWN_MASS = 0.9995
 
@@ -38,7 +39,7 @@ def scores_plot(
         if truth:
             axes.axvline(truth.value, color=INK, linewidth=1.2, label=f"true {quantity}: {brief(truth)}")
             low, high = min(low, truth.value), max(high, truth.value)
-        if baseline := finding.get("baseline", "mean"):
+        if baseline := baseline_of(finding):
             axes.axvline(
                 baseline.value, color=GREY, linestyle=":", label=f"always the largest class: {brief(baseline)}"
             )

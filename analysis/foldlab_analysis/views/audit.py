@@ -134,11 +134,14 @@ def _draw_scores(axes: Axes, finding: Finding) -> None:
 
 
 def _simulated(setting: Any) -> str:
-    return f"Nothing is simulated: {setting.model} is tuned and scored on your own rows."
+    done = "scored" if setting.inner_folds == "none" else "tuned and scored"
+    return f"Nothing is simulated: {setting.model} is {done} on your own rows."
 
 
 def _answer(finding: Finding) -> str:
     flat = "The best candidate's own score is <flat mean>, and the nested score <nested mean>."
+    if len(Account(**finding.figure_data).candidates) == 1:
+        flat = "With one candidate nothing is tuned, so the score owes nothing to tuning."
     return joined(*lead(finding), says(finding, flat))
 
 

@@ -53,8 +53,11 @@ def _methods(words: Words) -> dict[str, str]:
 
 
 def _simulated(setting: Any) -> str:
-    estimates = ["the score on its own training rows", "a hold-out set", folds_in_words(setting), "leave-one-out"]
-    estimates += ["the bootstrap"] * bool(setting.resamples)
+    estimates = ["the score on its own training rows", "a hold-out set", folds_in_words(setting)]
+    if setting.scoring().loss:  # the others need each row's own loss
+        estimates.append("leave-one-out")
+        if setting.resamples:
+            estimates.append("the bootstrap")
     return f"{dataset_and_model(setting)}. Its true performance is estimated by {listed(dict.fromkeys(estimates))}."
 
 

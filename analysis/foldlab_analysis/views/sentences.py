@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from foldlab.findings import Finding
 from foldlab.measures import Estimate, exact
-from foldlab_analysis.views.words import words_for
+from foldlab_analysis.views.words import baseline_of, words_for
 
 ZERO = exact(0)
 
@@ -39,7 +39,7 @@ def leaning(finding: Finding, method: str, flattering: str) -> str:
 
 def against_baseline(finding: Finding) -> str:
     """A sentence for unequal classes."""
-    baseline, truth = finding.get("baseline", "mean"), finding.get("truth", "mean")
+    baseline, truth = baseline_of(finding), finding.get("truth", "mean")
     if not (baseline and truth):
         return ""
     words = words_for([finding.setting])

@@ -40,6 +40,11 @@ def mean_truth(finding: Finding) -> Estimate:
     return finding.get("truth", "exact_mean") or finding.summary["truth"]["mean"]
 
 
+def baseline_of(finding: Finding) -> Estimate | None:
+    """The score of always guessing the largest class. A user's own study may mean anything by that name."""
+    return finding.get("baseline", "mean") if isinstance(finding.setting, ModelStudy) else None
+
+
 def about_the_truth(findings: Sequence[Finding]) -> list[str]:
     """Sentences on a truth that is measured, and on the baseline of unequal classes."""
     sentences = []
@@ -49,7 +54,7 @@ def about_the_truth(findings: Sequence[Finding]) -> list[str]:
         opening = "The truth is" if len(points) == len(findings) else "Where it is not exact, the truth is"
         noise = "" if findings[0].setting.has_candidates else ", whose noise is taken out of spreads and RMSEs"
         sentences.append(f"{opening} measured on {extent} other rows{noise}.")
-    baselines = [found for finding in findings if (found := finding.get("baseline", "mean"))]
+    baselines = [found for finding in findings if (found := baseline_of(finding))]
     if baselines:
         extent = " to ".join(dict.fromkeys(brief(end(baselines)) for end in (min, max)))
         opening = "Always" if len(baselines) == len(findings) else "Where the classes are unequal, always"
