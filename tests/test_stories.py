@@ -80,3 +80,8 @@ def test_an_audit_of_one_candidate_claims_no_tuning():
     story = tell(audit(GaussianNB(), {"var_smoothing": [1e-9]}, *load_wine(return_X_y=True)))
     assert "tuned" not in story.simulated
     assert "nothing is tuned" in story.answer
+
+
+def test_two_replicates_do_not_prove_a_false_lesson():
+    answers = [tell(run("nested-cv", max_k=1, replicates=2, seed=seed, jobs=1)).answer for seed in range(30)]
+    assert [answer for answer in answers if "flatters" in answer] == []

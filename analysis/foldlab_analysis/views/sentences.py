@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable
 
+lazy from scipy.special import ndtr, stdtrit
+
 from foldlab.findings import Finding
 from foldlab.measures import Estimate, exact
 from foldlab_analysis.views.words import baseline_of, words_for
@@ -12,7 +14,10 @@ ZERO = exact(0)
 
 def above(first: Estimate, second: Estimate) -> bool:
     """By more than three Monte Carlo errors, and more than rounding."""
-    return first.value - second.value > 3 * math.hypot(first.mcse, second.mcse) + 1e-12
+    counts = [one.replicates for one in (first, second) if one.replicates > 1]
+    # An error from few replicates is itself unsure, so it takes Student's quantile to be as certain.
+    errors = float(stdtrit(min(counts) - 1, ndtr(3))) if counts else 3
+    return first.value - second.value > errors * math.hypot(first.mcse, second.mcse) + 1e-12
 
 
 def size(estimate: Estimate) -> Estimate:
