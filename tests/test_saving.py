@@ -98,3 +98,7 @@ def legend_of(result):
 def test_your_own_baseline_is_not_taken_for_the_largest_class():
     result = study_of(baseline=1)
     assert "largest class" not in repr(result) + "".join(legend_of(result))
+
+
+def test_a_label_that_starts_with_an_underscore_is_in_the_legend():
+    assert [entry.partition(":")[0] for entry in legend_of(study_of(_mine=1))] == ["_mine"]

@@ -1,6 +1,8 @@
 """The one style of all figures, and their files."""
 
 import io
+import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -9,7 +11,11 @@ from typing import Any
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
+from matplotlib.collections import Collection
+from matplotlib.container import Container
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.rcsetup import cycler
 
 from foldlab.arrays import Floats
@@ -55,6 +61,8 @@ SLIDE_INCHES = (10, 5.625)  # a whole 16:9 slide, on which 14 points are nearly 
 SLIDE_STYLE = {"font.size": 14, "lines.linewidth": 2.4, "lines.markersize": 7, "savefig.dpi": 192}
 READ_WHILE_DRAWING = ("axes.prop_cycle", "text.parse_math")
 READ_WHILE_SAVING = (*READ_WHILE_DRAWING, "pdf.fonttype", "ps.fonttype", "savefig.dpi", "text.hinting")
+MARKS = (Line2D, Patch, Collection, Container)  # what a legend can show
+UNLABELLED = re.compile(r"|_nolegend_|_child\d+|_container\d+")  # matplotlib's names for a mark without a label
 NO_DATES: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 
@@ -115,10 +123,15 @@ def characters_across(figure: Figure) -> float:
 
 def legend_below(figure: Figure, *axes: Axes) -> None:
     """One legend for these panels, where it cannot hide data."""
-    entries = {label: line for one in axes for line, label in zip(*one.get_legend_handles_labels(), strict=True)}
-    longest = max(map(len, entries))
-    columns = max(1, min(len(entries), int(characters_across(figure) / (longest + 8))))
-    columns = -(-len(entries) // -(-len(entries) // columns))  # as many rows, evenly filled
+    entries = {}
+    for panel in axes:
+        # matplotlib's own search would skip a user's label that starts with an underscore.
+        for mark in (*panel.get_children(), *panel.containers):
+            if isinstance(mark, MARKS) and not UNLABELLED.fullmatch(label := str(mark.get_label())):
+                entries[label] = mark
+    most_columns = max(1, int(characters_across(figure) / (max(map(len, entries)) + 8)))
+    rows = math.ceil(len(entries) / most_columns)
+    columns = math.ceil(len(entries) / rows)  # so that the rows are evenly filled
     figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
 
 
