@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -102,3 +103,11 @@ def test_your_own_baseline_is_not_taken_for_the_largest_class():
 
 def test_a_label_that_starts_with_an_underscore_is_in_the_legend():
     assert [entry.partition(":")[0] for entry in legend_of(study_of(_mine=1))] == ["_mine"]
+
+
+def test_labels_that_are_spelt_alike_keep_their_own_numbers(cli):
+    save(study_of(**{"C+": 1, "C-": 2}), "run")
+    cli("export run --out kit")
+    quoted = dict(re.findall(r'data-name="([^"]*)">(\d)\.00</button>', read("kit/index.html")))
+    assert quoted == {"coin_C-_mean": "1", "coin_C-_mean_2": "2"}
+    assert {name: variables_of("kit")[name]["value"][0] for name in quoted} == quoted

@@ -3,8 +3,10 @@
 import json
 import re
 from collections.abc import Iterable
+from itertools import product
 
 from foldlab import Result, Study
+from foldlab.engine.plan import Request
 from foldlab.parameters import show
 from foldlab_analysis.kit import latex
 from foldlab_analysis.output import tables
@@ -47,6 +49,7 @@ class Numbers:
     def __init__(self, results: Iterable[Result], style: Style) -> None:
         self.style = style
         self.named: dict[str, Rounded] = {}
+        self._owners: dict[str, tuple[Study, str, str]] = {}  # by name: the setting, method and measure
         self._results = {result.study: (result, featured(result)) for result in results}
         for result, quoted in self._results.values():
             self._add_settings(result)
@@ -83,22 +86,25 @@ class Numbers:
         in_sweeps = {*study.headline, *(one for table in view_of(result).sweep_tables for one in table.measures)}
         for request in result.requests:
             for setting in request.settings:
-                suffixes = {departures(study, dict(setting), also) for also in ((), request.swept)} - {()}
+                shortest = departures(study, dict(setting), _required(request))
+                suffixes = sorted({shortest, departures(study, dict(setting), request.swept)} - {()})
                 for method, measures in result.findings[setting].summary.items():
-                    for measure in measures.keys() & in_sweeps if request.swept else measures:
-                        for suffix in suffixes:
-                            self._add(result, setting, method, measure, suffix)
+                    named = [measure for measure in measures if measure in in_sweeps or not request.swept]
+                    for measure, suffix in product(named, suffixes):
+                        self._add(result, setting, method, measure, suffix)
 
     def _suffix(self, result: Result, setting: Study) -> tuple[str, ...]:
         """A parameter without a default is named only where nothing else tells the setting apart."""
         request = next(request for request in result.requests if setting in request.settings)
-        required = [name for name in request.swept if result.study.model_fields[name].is_required()]
-        return departures(result.study, dict(setting), required) or departures(
-            result.study, dict(setting), request.given
-        )
+        shortest = departures(result.study, dict(setting), _required(request))
+        return shortest or departures(result.study, dict(setting), request.given)
 
     def _add(self, result: Result, setting: Study, method: str, measure: str, suffix: tuple[str, ...]) -> str:
-        name = _name(result.study.name, method, measure, *suffix)
+        name = wanted = _name(result.study.name, method, measure, *suffix)
+        owner, copies = (setting, method, measure), 1
+        while self._owners.setdefault(name, owner) != owner:  # labels such as C+ and C- are spelt alike
+            copies += 1
+            name = f"{wanted}_{copies}"
         self.named[name] = Rounded(*map(self.style.number, in_full(result.findings[setting], method, measure)))
         return name
 
@@ -107,6 +113,11 @@ class Numbers:
         # Both spellings of max_k work: with a hyphen like every other part of a name, and as it is typed.
         for name in (_name(study, parameter), _name(study, *parameter.split("_"))):
             self.named.setdefault(name, Rounded(text, "0", text))
+
+
+def _required(request: Request) -> list[str]:
+    """The swept parameters that have no default to depart from."""
+    return [name for name in request.swept if request.study.model_fields[name].is_required()]
 
 
 def _name(*parts: str) -> str:
