@@ -161,3 +161,13 @@ def test_a_kit_never_goes_into_a_run(cli):
     cli("empty-fold --out run")
     assert "cannot share a folder" in cli("export run --out run", status=2)
     assert "out = results" in cli("export run --out results", status=2)
+
+
+def test_a_heading_says_just_how_its_setting_differs_from_the_quoted_one(cli):
+    runs = ["balance = 0.3", "n = 30"]
+    text = "".join(f'[[run]]\nstudy = "nested-cv"\nmodel = "ridge"\n{line}\n' for line in runs)
+    Path("two.toml").write_text(text)
+    cli("--config two.toml --replicates 2 --out run")
+    cli("export run --out kit")
+    headings = re.findall("<summary>(Tables.*)</summary>", read("kit/index.html"))
+    assert headings == ["Tables", "Tables, with n = 30, balance = 0.5"]

@@ -2,12 +2,13 @@
 
 import base64
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from foldlab import Result
+from foldlab import Result, Study
+from foldlab.engine.plan import Request
 from foldlab.parameters import describe
 from foldlab_analysis.kit.contents import KitFigure, KitTable, Part
 from foldlab_analysis.kit.explorer import Explorer, explorer_of
@@ -81,8 +82,7 @@ class Page:
         """The quoted setting's first. Each of the others says how it differs from that."""
         origin, quoted, details = self.run.manifest["parts"][result.study.name], quoted_request(result), []
         for request, tables in sorted(parts, key=lambda part: part.request != quoted):
-            shared = request.shown()[0]
-            changes = describe({name: value for name, value in shared.items() if value != quoted.grid[name][0]})
+            changes = describe(_changes(request, quoted.settings[0]))
             heading = f"By {' and '.join(request.swept)}" if request.swept else "Tables"
             heading += f", with {changes}" if changes else ""
             details.append(Detail(heading, tables, command_of(result, request, origin), explorer_of(result, request)))
@@ -106,6 +106,15 @@ class Page:
         if isinstance(text, Quote):
             return Markup('<td data-name="{}">{}</td>').format(self.numbers.name_of(text), shown)
         return Markup("<td>{}</td>").format(shown)
+
+
+def _changes(request: Request, quoted: Study) -> dict[str, Any]:
+    """The fixed values that differ from the quoted setting's."""
+    shown, ignored = quoted.shown_parameters(), request.settings[0].ignored()
+    # A usual value such as balance = 0.5 goes unsaid, unless the quoted setting has another.
+    unsaid = {name: value for name, value in request.fixed.items() if name in shown and name not in ignored}
+    values, quoted_values = unsaid | request.shown()[0], dict(quoted) | shown
+    return {name: values[name] for name in quoted_values if values.get(name) not in (None, quoted_values[name])}
 
 
 def _has_quotes(table: Table) -> bool:
