@@ -50,6 +50,13 @@ def test_labels_and_colours_are_the_teachers(export):
     assert "<code>foldlab nested-cv " in read("kit/index.html")
 
 
+def test_one_colour_needs_no_list_and_a_missing_font_gives_way_to_the_next(export, caplog):
+    export('[matplotlib]\n"axes.prop_cycle" = "#123456"\n"font.family" = ["No Such Font", "serif"]')
+    assert "#123456" in read(f"kit/{FIGURE}")
+    assert "DejaVuSerif" in read(f"kit/{FIGURE}")
+    assert "findfont" not in caplog.text
+
+
 def test_a_kits_own_style_file_changes_nothing(cli, export):
     cli("export run --out plain")
     export(read("plain/style.toml"))
@@ -89,6 +96,7 @@ def test_a_label_stays_text(export):
         ("[matplotlib]\nfont.sise = 12", "Did you mean font.size"),
         ('[matplotlib]\n"font.size" = "big"', "font.size"),
         ('[matplotlib]\n"axes.prop_cycle" = ["bleu"]', "axes.prop_cycle"),
+        ('[matplotlib]\n"font.family" = "DejaVu Sarif"', "Did you mean 'DejaVu Serif'"),
         ('[matplotlib]\n"text.usetex" = true', "cannot be changed"),
     ],
 )

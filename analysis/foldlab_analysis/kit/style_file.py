@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib import font_manager
 
 from foldlab.engine.settings_file import read_toml
 from foldlab.errors import InputError, unknown
@@ -114,7 +115,18 @@ def _rc_params(section: Mapping[str, Any]) -> dict[str, Any]:
             raise InputError(f"{name} = {value!r} is not allowed: {error}") from None
         if name in LIMITS and checked[name] != "figure" and not 10 <= checked[name] <= LIMITS[name]:
             raise InputError(f"{name} = {value!r} is not allowed: it must be from 10 to {LIMITS[name]}.")
+        if name == "font.family":
+            settings[name] = _installed(checked[name])
     return settings
+
+
+def _installed(families: list[str]) -> list[str]:
+    """For each missing one, matplotlib would print a warning for each text and then use its own font."""
+    known = [*font_manager.get_font_names(), *font_manager.font_family_aliases]
+    if found := [family for family in families if family.lower() in map(str.lower, known)]:
+        return found
+    nearest = get_close_matches(" ".join(families), known, n=1, cutoff=0)
+    raise InputError(f"the font {' or '.join(families)!r} is not installed. Did you mean {nearest[0]!r}?")
 
 
 def _flattened(section: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

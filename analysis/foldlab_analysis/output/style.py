@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from matplotlib.colors import is_color_like
 from matplotlib.rcsetup import cycler, validate_cycler
 
 from foldlab_analysis.drawing.plots import PALETTE
@@ -62,6 +63,8 @@ class Style:
         """The teacher's colours take the first places of the palette."""
         if (given := self.matplotlib.get("axes.prop_cycle")) is None:
             return dict(self.matplotlib)
+        if isinstance(given, str) and is_color_like(given):
+            given = [given]
         colours = validate_cycler(cycler(color=given) if isinstance(given, list) else given).by_key().get("color", [])
         return {**self.matplotlib, "axes.prop_cycle": cycler(color=[*colours, *PALETTE[len(colours) :]])}
 
