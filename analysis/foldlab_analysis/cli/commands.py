@@ -18,7 +18,7 @@ from foldlab.errors import InputError, RunError
 from foldlab.studies import STUDIES
 from foldlab_analysis.cli.arguments import Address, parse
 from foldlab_analysis.cli.job import Job, kit_place, make_job
-from foldlab_analysis.output.folder import LOCK, publish
+from foldlab_analysis.output.folder import FIGURES, LOCK, publish
 lazy from foldlab.replay import SCRIPT_SEED, replay
 lazy from foldlab_analysis.kit.export import kit_files
 lazy from foldlab_analysis.kit.style_file import read_style
@@ -30,7 +30,6 @@ lazy from foldlab_analysis.output.saved import load_run
 lazy from foldlab_analysis.output.style import Style
 lazy from foldlab_analysis.output.tables import Table, wrapped
 
-FIGURES = "figures"  # within the blocks' folder
 LIVE_LIBRARIES = ("starlette", "uvicorn", "websockets")
 RESUME = "Finished blocks are saved; the same command goes on from there."
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from foldlab.findings import Finding
 from foldlab.measures import Estimate
-from foldlab_analysis.drawing.plots import GREY, LINES, PALE, Plot
+from foldlab_analysis.drawing.plots import BARS, LEVEL, LINES, PALE, Plot
 from foldlab_analysis.output.rounding import brief
 from foldlab_analysis.views.layout import View
 
@@ -29,13 +29,13 @@ def charts_plot(name: str, title: str, view: View, finding: Finding) -> Plot:
                     axes.annotate(text, (estimate.value, place), (0, 8), textcoords="offset points", ha="center")
             if chart.level:
                 level_name, level = chart.level(finding)
-                axes.axvline(level, color=GREY, linewidth=1.4, linestyle=":", zorder=1)
+                axes.axvline(level, zorder=1, **LEVEL)
                 axes.set_title(f"dotted: {level_name}", fontsize="small")
             axes.set_xlabel(textwrap.fill(chart.label, 28))
             axes.margins(x=0.2)
             axes.locator_params(axis="x", nbins=4)
 
-    bars = "Bars reach two Monte Carlo errors each way." if finding.most_replicates() else "The values are exact."
+    bars = BARS if finding.most_replicates() else "The values are exact."
     return Plot(name, title, bars, (max(6.4, 2 + 2.6 * len(view.charts)), 1.6 + 0.6 * len(labels)), draw)
 
 

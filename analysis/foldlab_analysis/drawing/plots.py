@@ -36,6 +36,8 @@ LINES: list[dict[str, Any]] = [
     {"color": INK, "marker": "*", "linestyle": (0, (4, 1, 1, 1, 1, 1))},
     {"color": WINE, "marker": "<", "linestyle": (0, (10, 1))},
 ]
+LEVEL: dict[str, Any] = {"color": GREY, "linewidth": 1.4, "linestyle": ":"}  # a value to judge the others by
+BARS, BANDS = "Bars reach two Monte Carlo errors each way.", "Bands reach two Monte Carlo errors each way."
 STYLE: dict[str, Any] = {
     "axes.prop_cycle": cycler(color=PALETTE),
     "font.size": 10,

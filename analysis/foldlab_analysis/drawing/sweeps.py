@@ -15,9 +15,11 @@ from foldlab.engine.plan import Request
 from foldlab.findings import Finding
 from foldlab.parameters import describe, show
 from foldlab_analysis.drawing.plots import (
+    BANDS,
+    BARS,
     BLUE,
-    GREY,
     INK,
+    LEVEL,
     LINES,
     PALE,
     Plot,
@@ -27,7 +29,9 @@ from foldlab_analysis.drawing.plots import (
 )
 from foldlab_analysis.output.prose import joined, prose_of, quoted
 from foldlab_analysis.views.layout import Chart, View
-from foldlab_analysis.views.sentences import above
+from foldlab_analysis.views.phrases import parameter_in_words
+from foldlab_analysis.views.sentences import above, capital
+from foldlab_analysis.views.words import exact_if_known
 
 EXACT_ZERO = 1e-12  # below this a value is rounding, and has no place on a log scale
 MAX_PANELS = 4
@@ -39,7 +43,7 @@ Panels = dict[str, list[Finding]]  # by title
 
 def axis_of(request: Request) -> str:
     """The first swept parameter, unless a later one alone has too many values for panels."""
-    return min(request.swept, key=lambda name: len(request.grid[name]) <= MAX_PANELS)
+    return _long_lists_first(request)[0]
 
 
 def sweep_plots(
@@ -47,9 +51,7 @@ def sweep_plots(
 ) -> Iterator[Plot]:
     """`lesson` takes one panel's findings, and gives a caption its sentences on them."""
     x = x or axis_of(request)
-    others = sorted(
-        (name for name in request.swept if name != x), key=lambda name: len(request.grid[name]) <= MAX_PANELS
-    )
+    others = [name for name in _long_lists_first(request) if name != x]
     panels: Panels = {}
     for setting in request.settings:
         title = describe({name: getattr(setting, name) for name in others})
@@ -77,18 +79,13 @@ def scale_x(axes: Axes, values: Sequence[Any], characters: float) -> None:
     if ordered.size > 2 and ordered[0] > 0 and np.median(ordered) < ordered[0] + 0.3 * np.ptp(ordered):
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
-        axes.xaxis.set_major_locator(
-            LogLocator(
-                subs=(1, 2, 5)
-                if 20 * np.log10(ordered[-1] / ordered[0]) < characters or ordered[-1] < 30 * ordered[0]
-                else (1,)
-            )
-        )
+        ratio = ordered[-1] / ordered[0]
+        has_room = ratio < 30 or 20 * np.log10(ratio) < characters  # for three ticks a decade
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if has_room else (1,)))
         places = np.log(ordered)
     else:
-        axes.xaxis.set_major_locator(
-            MaxNLocator(max(3, int(characters / 8)), integer=ordered.dtype.kind == "i", steps=[1, 2, 5, 10])
-        )
+        ticks, is_whole = max(3, int(characters / 8)), ordered.dtype.kind == "i"
+        axes.xaxis.set_major_locator(MaxNLocator(ticks, integer=is_whole, steps=[1, 2, 5, 10]))
         places = ordered
     longest = max(len(show(one)) for one in ordered.tolist())
     if ordered.size > 1 and characters * np.diff(places).min() > 1.25 * (longest + 0.5) * np.ptp(places):
@@ -101,6 +98,10 @@ def log_y(axes: Axes, decades: float) -> None:
     axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 3 else (1,), numticks=12))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axes.yaxis.set_minor_formatter(NullFormatter())
+
+
+def _long_lists_first(request: Request) -> list[str]:
+    return sorted(request.swept, key=lambda name: len(request.grid[name]) <= MAX_PANELS)
 
 
 def _shape(charts: Sequence[Chart], panels: Panels) -> tuple[int, int]:
@@ -117,9 +118,7 @@ def _caption(
         moves = lesson(findings) if lesson else _largest_move(view.charts[0], x, ends[0], ends[-1])
         sentences += [f"Take the panel with {title}." if title and moves else "", moves]
     if ends[0].most_replicates():
-        sentences.append(
-            f"{'Bars' if _are_categories(findings, x) else 'Bands'} reach two Monte Carlo errors each way."
-        )
+        sentences.append(BARS if _are_categories(findings, x) else BANDS)
     shared, following = request.shown()
     if shared:
         sentences.append(f"Fixed: {describe(shared)}.")
@@ -129,12 +128,12 @@ def _caption(
 
 
 def _largest_move(chart: Chart, x: str, first: Finding, last: Finding) -> str:
-    lines = {label: _exact_if_known(line, first, last) for label, line in chart.lines.items()}
-    moves = {
-        label: abs(end.value - start.value)
-        for label, line in lines.items()
-        if (start := first.get(*line)) and (end := last.get(*line)) and (above(start, end) or above(end, start))
-    }
+    lines, moves = {}, {}
+    for label, (method, measure) in chart.lines.items():
+        line = lines[label] = method, exact_if_known(method, measure, first, last)
+        start, end = first.get(*line), last.get(*line)
+        if start and end and (above(start, end) or above(end, start)):
+            moves[label] = abs(end.value - start.value)
     if not moves:
         return ""
     label = max(moves, key=moves.__getitem__)
@@ -144,15 +143,10 @@ def _largest_move(chart: Chart, x: str, first: Finding, last: Finding) -> str:
     return prose_of([f'{quantity}: "{label}" goes from ', before, low, " to ", after, high, "."])
 
 
-def _exact_if_known(line: tuple[str, str], *findings: Finding) -> tuple[str, str]:
-    method, measure = line
-    return (method, f"exact_{measure}") if all(one.get(method, f"exact_{measure}") for one in findings) else line
-
-
 def _in_order(findings: list[Finding], x: str) -> list[Finding]:
-    return (
-        findings if _are_categories(findings, x) else sorted(findings, key=lambda finding: getattr(finding.setting, x))
-    )
+    if _are_categories(findings, x):
+        return findings
+    return sorted(findings, key=lambda finding: getattr(finding.setting, x))
 
 
 def _are_categories(findings: list[Finding], x: str) -> bool:
@@ -170,8 +164,8 @@ def _draw(figure: Figure, view: View, x: str, panels: Panels) -> None:
     share_y: Any = "all" if view.one_scale else "row" if len(panels) > 1 else "none"
     grid = figure.subplots(*_shape(charts, panels), squeeze=False, sharex=True, sharey=share_y)
     across = characters_across(figure) / grid.shape[1] - 8  # less the y axis's labels
-    description = type(next(iter(panels.values()))[0].setting).model_fields[x].description
     everything = [finding for findings in panels.values() for finding in findings]
+    x_label = capital(parameter_in_words(type(everything[0].setting), x))
     categories = list(dict.fromkeys(_places(everything, x))) if _are_categories(everything, x) else []
     styles: dict[str, dict[str, Any]] = {}
     for chart, row in zip(charts, grid.reshape(len(charts), len(panels)), strict=True):
@@ -179,14 +173,13 @@ def _draw(figure: Figure, view: View, x: str, panels: Panels) -> None:
             styles.setdefault(label, LINES[len(styles) % len(LINES)])
         for axes, (title, findings) in zip(row, panels.items(), strict=True):
             if categories:
-                _draw_categories(
-                    axes, chart, {show(getattr(one.setting, x)): one for one in findings}, categories, styles, across
-                )
+                by_category = {show(getattr(one.setting, x)): one for one in findings}
+                _draw_categories(axes, chart, by_category, categories, styles, across)
             else:
                 _draw_chart(axes, chart, x, _in_order(findings, x), styles)
             _draw_flat_lines(axes, chart, findings[0])
             axes.set_title(title.replace(", ", ",\n") if len(title) > 34 else title)
-            axes.set_xlabel(textwrap.fill(_axis_label(x, description), int(across)))
+            axes.set_xlabel(textwrap.fill(x_label, int(across)))
             axes.tick_params(labelbottom=True)
         row[0].set_ylabel(textwrap.fill(chart.label, 16 if len(grid) > 1 else 40))
         high = max(axes.dataLim.intervaly.max() for axes in row)
@@ -206,11 +199,6 @@ def _draw_flat_lines(axes: Axes, chart: Chart, finding: Finding) -> None:
             )
 
 
-def _axis_label(name: str, description: str | None) -> str:
-    text = f"{description} ({name})" if description and description != name else name
-    return text[0].upper() + text[1:]
-
-
 def _draw_chart(axes: Axes, chart: Chart, x: str, findings: list[Finding], styles: dict[str, dict[str, Any]]) -> None:
     def points(method: str, measure: str) -> tuple[list[Any], Any]:
         known = [(place, found) for place, one in placed if (found := one.get(method, measure))]
@@ -228,7 +216,7 @@ def _draw_chart(axes: Axes, chart: Chart, x: str, findings: list[Finding], style
             axes.plot(at, value, color=INK, linewidth=0.6, label="exact", zorder=3)
     if chart.level:
         names, levels = zip(*map(chart.level, findings), strict=True)
-        axes.plot(places, levels, color=GREY, linewidth=1.4, linestyle=":", label=names[0], zorder=1)
+        axes.plot(places, levels, label=names[0], zorder=1, **LEVEL)
 
 
 def _draw_categories(
@@ -251,7 +239,7 @@ def _draw_categories(
     if chart.level:
         names, levels = zip(*map(chart.level, places.values()), strict=True)
         starts = np.array(list(places)) - 0.5
-        axes.hlines(levels, starts, starts + 1, color=GREY, linewidth=1.4, linestyle=":", label=names[0], zorder=1)
+        axes.hlines(levels, starts, starts + 1, label=names[0], zorder=1, **LEVEL)
     for place in range(1, len(categories)):
         axes.axvline(place - 0.5, color=PALE, linewidth=0.6, zorder=0)
     crowded = max(map(len, categories)) + 0.5 > characters / len(categories)

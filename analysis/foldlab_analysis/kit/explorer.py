@@ -8,6 +8,7 @@ from foldlab.findings import Finding
 from foldlab.parameters import describe, show
 from foldlab_analysis.output.naming import featured
 from foldlab_analysis.output.prose import cell
+from foldlab_analysis.views.phrases import parameter_in_words
 from foldlab_analysis.views.registry import view_of
 
 MOST_STOPS = 500  # a larger grid keeps its table, which loads far sooner
@@ -54,6 +55,8 @@ def explorer_of(result: Result, request: Request) -> Explorer | None:
         quantity, lines = table.measures["mean"], {label: (method, "mean") for method, label in table.methods.items()}
     values = [0, *(found.value for one in findings for line in lines.values() if (found := one.get(*line)))]
     low, span = min(values), max(values) - min(values) or 1  # one scale for the whole sweep
+    numeric = {name: all(type(one) in (int, float) for one in request.grid[name]) for name in request.swept}
+    ordered = {name: sorted(request.grid[name]) if numeric[name] else request.grid[name] for name in request.swept}
 
     def stop(finding: Finding) -> Stop:
         bars = []
@@ -64,14 +67,12 @@ def explorer_of(result: Result, request: Request) -> Explorer | None:
         key = " ".join(str(ordered[name].index(getattr(finding.setting, name))) for name in request.swept)
         return Stop(key, view.story.simulated(finding.setting), view.story.answer(finding), bars)
 
-    numeric = {name: all(type(one) in (int, float) for one in request.grid[name]) for name in request.swept}
-    ordered = {name: sorted(request.grid[name]) if numeric[name] else request.grid[name] for name in request.swept}
     quoted = dict(featured(result))
+    # The controls start at the setting that shares most values with the quoted one.
     start = max(reversed(request.settings), key=lambda one: sum(value == quoted[name] for name, value in one))
     controls = []
     for name in request.swept:
-        meaning = result.study.model_fields[name].description
-        label = f"{meaning} ({name})" if meaning and meaning != name else name
+        label = parameter_in_words(result.study, name)
         place = ordered[name].index(getattr(start, name))
         controls.append(Control(label, list(map(show, ordered[name])), place, numeric[name]))
     return Explorer(describe(request.shown()[0]), quantity, controls, list(map(stop, findings)))

@@ -14,7 +14,7 @@ from foldlab.errors import InputError, refusal
 FORMAT = 2
 MANIFEST = "manifest.json"
 BLOCKS = ".blocks"
-LOCK = "publish.lock"  # within the blocks' folder
+LOCK, FIGURES = "publish.lock", "figures"  # within the blocks' folder
 KIT_PAGE = "index.html"
 OVERVIEW = {"README", "claims"}  # parts that speak of the studies, and go stale with any of them
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from foldlab import Result
 from foldlab.errors import InputError, refusal
 from foldlab_analysis.cli.job import formats_of, place_of
-from foldlab_analysis.output.folder import BLOCKS, LOCK, check_writable, publish
+from foldlab_analysis.output.folder import BLOCKS, FIGURES, LOCK, check_writable, publish
 from foldlab_analysis.output.manifest import provenance
 from foldlab_analysis.output.report import Report
 
@@ -24,7 +24,7 @@ def save_result(result: Result, folder: str, formats: Sequence[str]) -> Path:
     place, _ = place_of(folder, [name], "")
     check_writable(place, [f"{name}/summary.csv", f"{name}/README.md"])
     report = Report(formats_of(formats if isinstance(formats, str) else ",".join(formats)), command="")
-    report.add_figures(result, place / BLOCKS / "figures", jobs=1)
+    report.add_figures(result, place / BLOCKS / FIGURES, jobs=1)
     report.add_study(result)
     publish(place, report.files, provenance("", result.seed, [result], None), place / BLOCKS / LOCK)
     return place

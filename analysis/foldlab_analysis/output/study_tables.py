@@ -8,7 +8,7 @@ from foldlab_analysis.output.prose import cell
 from foldlab_analysis.output.tables import Table
 from foldlab_analysis.views.layout import Columns
 from foldlab_analysis.views.registry import view_of
-from foldlab_analysis.views.words import about_the_truth, credits
+from foldlab_analysis.views.words import about_the_truth, credits, extent
 
 
 def tables_of(result: Result, request: Request) -> list[Table]:
@@ -63,6 +63,6 @@ def _counts(findings: list[Finding]) -> list[int]:
 def _basis(findings: list[Finding], seed: int, is_shortened: bool) -> str:
     if not (counts := _counts(findings)):
         return "Exact."
-    extent = f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"
-    basis = f"{extent} replicates, seed {seed}; ± is one Monte Carlo standard error."
-    return basis + " For more digits, ask for more replicates or a precision." * is_shortened
+    replicates = extent(f"{counts[0]:,}", f"{counts[-1]:,}")
+    basis = f"{replicates} replicates, seed {seed}; ± is one Monte Carlo standard error."
+    return f"{basis} For more digits, ask for more replicates or a precision." if is_shortened else basis

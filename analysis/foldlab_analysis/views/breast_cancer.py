@@ -17,11 +17,8 @@ from foldlab_analysis.output import claims
 from foldlab_analysis.output.prose import joined, prose_of, quoted, says
 from foldlab_analysis.views.layout import Columns, Story, Topic, View
 from foldlab_analysis.views.phrases import counted
-from foldlab_analysis.views.sentences import (
-    listed,
-)
+from foldlab_analysis.views.sentences import listed
 
-CREDIT = claims.CREDIT
 EXACTLY = (
     "On unscaled features scikit-learn's linear SVC stops short of its optimum, "
     "so the parts exact-grid and nested solve it exactly."
@@ -95,7 +92,7 @@ def _plots(result: Result, quoted: Finding) -> Iterator[Plot]:
     caption = (
         "The post feeds raw features to its models; see how far scaling them moves each score. SVC is a support "
         "vector classifier, with a linear or a radial (RBF) kernel. "
-        f"{EXACTLY} A bar reaches two Monte Carlo errors each way. {CREDIT}"
+        f"{EXACTLY} A bar reaches two Monte Carlo errors each way. {claims.CREDIT}"
     )
     yield Plot(
         "scores", "The post's models, with and without scaling", caption, (7.0, 4.4), partial(_draw, series=series)
@@ -125,7 +122,7 @@ VIEW = View(
                 "linear_share": "Folds that chose linear",
                 **{f"fold{fold}": f"Fold {fold}" for fold in range(5)},
             },
-            f"{EXACTLY} {CREDIT}",
+            f"{EXACTLY} {claims.CREDIT}",
         )
     ],
     charts=[],

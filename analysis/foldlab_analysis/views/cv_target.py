@@ -12,14 +12,8 @@ from foldlab_analysis.drawing.plots import BLUE, INK, ORANGE, Plot, legend_below
 from foldlab_analysis.output.prose import says
 from foldlab_analysis.views.layout import Chart, Columns, Glimpse, Story, Topic, View
 from foldlab_analysis.views.phrases import dataset_and_model, folds_in_words
-from foldlab_analysis.views.sentences import (
-    ZERO,
-    above,
-    against_baseline,
-    claim,
-    size,
-)
-from foldlab_analysis.views.words import BASELINE, Words, mean_truth, words_for
+from foldlab_analysis.views.sentences import ZERO, above, against_baseline, claim, size
+from foldlab_analysis.views.words import BASELINE, Words, best_known, words_for
 
 TABLE_CAUTION = "On a table, a lucky sample leaves unlucky rows behind, which tilts the points downwards."
 
@@ -60,7 +54,7 @@ def _plots(finding: Finding) -> Iterator[Plot]:
 
 
 def _draw(figure: Figure, finding: Finding) -> None:
-    axes, average = figure.subplots(), mean_truth(finding).value
+    axes, average = figure.subplots(), best_known(finding, "truth", "mean").value
     risk, truth = words_for([finding.setting]).risk, [float(f"{value:.12g}") for value in finding.figure_data["truth"]]
     axes.plot(truth, finding.figure_data["kfold"], "o", color=BLUE, alpha=0.45, markeredgewidth=0, label="a dataset")
     axes.axline((average, average), slope=1, color=INK, linewidth=1.2, label=f"its own {risk}")

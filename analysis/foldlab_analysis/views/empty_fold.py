@@ -7,10 +7,7 @@ from foldlab_analysis.output.prose import says
 from foldlab_analysis.output.tables import Table
 from foldlab_analysis.views.layout import Chart, Columns, Story, Topic, View, lines_of
 from foldlab_analysis.views.phrases import counted
-from foldlab_analysis.views.sentences import (
-    above,
-    claim,
-)
+from foldlab_analysis.views.sentences import above, claim
 
 METHODS = {"random": "random folds", "stratified": "stratified folds"}
 MEASURES = {"p_fold_empty": "Chance for one fold", "p_any_empty": "Chance for any fold"}

@@ -5,15 +5,7 @@ from typing import Any
 from foldlab.findings import Finding
 from foldlab.parameters import show
 from foldlab_analysis.output.prose import says
-from foldlab_analysis.views.layout import (
-    Chart,
-    Columns,
-    Story,
-    Topic,
-    View,
-    lines_of,
-    promised_level,
-)
+from foldlab_analysis.views.layout import Chart, Columns, Story, Topic, View, lines_of, promised_level
 from foldlab_analysis.views.phrases import counted
 
 METHODS = {"wald": "Wald", "wilson": "Wilson"}

@@ -11,26 +11,12 @@ from matplotlib.ticker import NullFormatter
 
 from foldlab.findings import Finding
 from foldlab.measures import exact
-from foldlab_analysis.drawing.plots import BLUE, GREY, INK, LINES, ORANGE, Plot, legend_below
+from foldlab_analysis.drawing.plots import BARS, BLUE, GREY, INK, LINES, ORANGE, Plot, legend_below
 from foldlab_analysis.output.prose import says
 from foldlab_analysis.output.rounding import brief
-from foldlab_analysis.views.layout import (
-    Chart,
-    Columns,
-    Glimpse,
-    Story,
-    Topic,
-    View,
-    lines_of,
-    promised_level,
-)
+from foldlab_analysis.views.layout import Chart, Columns, Glimpse, Story, Topic, View, lines_of, promised_level
 from foldlab_analysis.views.phrases import dataset_and_model
-from foldlab_analysis.views.sentences import (
-    above,
-    against_baseline,
-    claim,
-    listed,
-)
+from foldlab_analysis.views.sentences import above, against_baseline, claim, listed
 from foldlab_analysis.views.words import Words, words_for
 
 METHODS = {
@@ -108,8 +94,7 @@ def _plots(finding: Finding) -> Iterator[Plot]:
     yield Plot(
         "coverage-against-width",
         "Coverage against width",
-        "The best interval reaches the promised level and lies furthest to the left. "
-        "Bars reach two Monte Carlo errors each way.",
+        f"The best interval reaches the promised level and lies furthest to the left. {BARS}",
         (6.8, 4.4),
         partial(_draw_coverage, finding=finding),
     )

@@ -9,11 +9,7 @@ from foldlab_analysis.drawing.plots import Plot
 from foldlab_analysis.output.prose import says
 from foldlab_analysis.views.layout import Chart, Columns, Glimpse, Story, Topic, View, lines_of
 from foldlab_analysis.views.phrases import counted, model_in_words
-from foldlab_analysis.views.sentences import (
-    ZERO,
-    above,
-    claim,
-)
+from foldlab_analysis.views.sentences import ZERO, above, claim
 
 SCREENS = {"outside": "screened before the folds", "inside": "screened inside them"}
 METHODS = SCREENS | {"consensus": "consensus inside them"}

@@ -10,17 +10,11 @@ from matplotlib.figure import Figure
 from foldlab import Result
 from foldlab.findings import Finding
 from foldlab.parameters import describe
-from foldlab_analysis.drawing.plots import LINES, Plot, draw_band, legend_below
+from foldlab_analysis.drawing.plots import BANDS, LINES, Plot, draw_band, legend_below
 from foldlab_analysis.output.prose import says
 from foldlab_analysis.views.layout import Chart, Columns, Glimpse, Story, Topic, View, beside, lines_of
 from foldlab_analysis.views.phrases import counted, model_in_words
-from foldlab_analysis.views.sentences import (
-    ZERO,
-    above,
-    claim,
-    leaning,
-    size,
-)
+from foldlab_analysis.views.sentences import ZERO, above, claim, leaning, size
 
 SCHEMES = {"validation": "one validation set", "cv": "cross-validation"}
 KINDS = {"": "reported score", "-nested": "nested score", "-truth": "true risk"}
@@ -58,7 +52,7 @@ def _plots(result: Result, quoted: Finding) -> Iterator[Plot]:
     for model, finding in by_model.items():
         caption = (
             "Each round keeps the last winner, so the reported score cannot get worse. The true risk shows what is "
-            f"really gained. Bands reach two Monte Carlo errors each way. Setting: {describe(dict(finding.setting))}."
+            f"really gained. {BANDS} Setting: {describe(dict(finding.setting))}."
         )
         yield Plot(f"rounds-{model}", f"Refining a grid, {model}", caption, (7.6, 3.9), partial(_draw, finding=finding))
 

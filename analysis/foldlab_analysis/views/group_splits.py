@@ -13,21 +13,9 @@ from foldlab_analysis.drawing.diagrams import SCORED, TRAINED, draw_rounds, role
 from foldlab_analysis.drawing.distributions import scores_plot
 from foldlab_analysis.drawing.plots import INK, Plot
 from foldlab_analysis.output.prose import says
-from foldlab_analysis.views.layout import (
-    BIAS_AND_SPREAD,
-    Columns,
-    Glimpse,
-    Story,
-    Topic,
-    View,
-    bias_and_spread,
-)
+from foldlab_analysis.views.layout import BIAS_AND_SPREAD, Columns, Glimpse, Story, Topic, View, bias_and_spread
 from foldlab_analysis.views.phrases import counted, model_in_words
-from foldlab_analysis.views.sentences import (
-    ZERO,
-    above,
-    claim,
-)
+from foldlab_analysis.views.sentences import ZERO, above, claim
 
 METHODS = {"random": "random folds", "group": "group folds"}
 MAX_DIVIDERS = 50

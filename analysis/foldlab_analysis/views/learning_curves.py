@@ -14,15 +14,12 @@ from foldlab.engine.blocks import generator
 from foldlab.findings import Finding
 from foldlab.parameters import describe
 from foldlab.studies.learning_curves import LearningCurves
-from foldlab_analysis.drawing.plots import BLUE, GREY, INK, LINES, Plot, legend_below
+from foldlab_analysis.drawing.plots import BLUE, INK, LEVEL, LINES, Plot, legend_below
 from foldlab_analysis.drawing.sweeps import MAX_MARKED_POINTS, MAX_PANELS, log_y
 from foldlab_analysis.output.prose import says
 from foldlab_analysis.output.rounding import significant
 from foldlab_analysis.views.layout import Chart, Columns, Story, Topic, View
-from foldlab_analysis.views.sentences import (
-    above,
-    claim,
-)
+from foldlab_analysis.views.sentences import above, claim
 
 CURVES = {"train": "training error", "new": "error on new data"}
 DATASETS, HIGH_DEGREE = 20, 9
@@ -102,7 +99,7 @@ def _draw_parts(figure: Figure, settings: dict[str, LearningCurves]) -> None:
         marks = {"marker": ""} if curves.new.size > MAX_MARKED_POINTS else {"markersize": 3.5}
         axes.plot(curves.bias2, label="squared bias", **LINES[2] | marks)
         axes.plot(curves.variance, label="variance", **LINES[3] | marks)
-        axes.axhline(setting.noise_var, color=GREY, linewidth=1.4, linestyle=":", label=NOISE)
+        axes.axhline(setting.noise_var, label=NOISE, **LEVEL)
         axes.plot(curves.new, label=CURVES["new"], **LINES[1] | marks)
         _label_degrees(axes, title)
     # The variance explodes at a high degree, and would flatten all else.
@@ -142,7 +139,7 @@ def _draw_u_shape(figure: Figure, panels: dict[str, Finding]) -> None:
         marks = {"marker": ""} if len(curves["new"]) > MAX_MARKED_POINTS else {"markersize": 3.5}
         for style, (measure, label) in zip(LINES, CURVES.items(), strict=False):
             axes.plot(curves[measure], label=label, **style | marks)
-        axes.axhline(dict(finding.setting)["noise_var"], color=GREY, linewidth=1.4, linestyle=":", label=NOISE)
+        axes.axhline(dict(finding.setting)["noise_var"], label=NOISE, **LEVEL)
         _label_degrees(axes, title)
     row[0].set_ylabel("Expected squared error")
     if new.min() > 0 and new.max() > 10 * new.min():

@@ -14,13 +14,7 @@ from foldlab_analysis.drawing.plots import Plot
 from foldlab_analysis.output.prose import says
 from foldlab_analysis.views.layout import Chart, Columns, Glimpse, Story, Topic, View, lines_of
 from foldlab_analysis.views.phrases import dataset_and_model, folds_in_words
-from foldlab_analysis.views.sentences import (
-    above,
-    against_baseline,
-    claim,
-    flatters,
-    size,
-)
+from foldlab_analysis.views.sentences import above, against_baseline, claim, flatters, size
 from foldlab_analysis.views.words import BASELINE, Words, words_for
 
 METHODS = {"flat": "flat", "nested": "nested"}

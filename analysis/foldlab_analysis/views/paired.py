@@ -13,18 +13,13 @@ from foldlab.measures import exact
 from foldlab.parameters import show
 from foldlab_analysis.drawing.distributions import scores_plot
 from foldlab_analysis.drawing.dots import draw_dots
-from foldlab_analysis.drawing.plots import GREY, Plot, legend_below
+from foldlab_analysis.drawing.plots import BARS, LEVEL, Plot, legend_below
 from foldlab_analysis.drawing.sweeps import axis_of, sweep_plots
 from foldlab_analysis.output.prose import says
 from foldlab_analysis.views.layout import Chart, Columns, Glimpse, Story, Topic, View, lines_of
 from foldlab_analysis.views.phrases import counted, dataset_and_model, model_in_words
-from foldlab_analysis.views.sentences import (
-    ZERO,
-    above,
-    claim,
-    listed,
-)
-from foldlab_analysis.views.words import MODEL_TESTS, Words, mean_truth, words_for
+from foldlab_analysis.views.sentences import ZERO, above, claim, listed
+from foldlab_analysis.views.words import MODEL_TESTS, Words, best_known, words_for
 
 INTERVALS = {
     "unpaired": "separate intervals",
@@ -130,10 +125,10 @@ ON_FOLDS = Story(
 
 def _fold_plots(finding: Finding) -> Iterator[Plot]:
     caption = "Both have the same mean. The narrower one tells the two models apart on more datasets."
-    truth = mean_truth(finding)
+    truth = best_known(finding, "truth", "mean")
     yield scores_plot("differences", "The estimated difference", caption, finding, FOLDS, "difference", truth)
     if "paired-t" in finding.summary:
-        caption = f"{TESTS_HINT} Bars reach two Monte Carlo errors each way."
+        caption = f"{TESTS_HINT} {BARS}"
         yield Plot("tests", TEST_TABLE.title, caption, (6.8, 3.2), partial(_draw_tests, finding=finding))
 
 
@@ -142,7 +137,7 @@ def _draw_tests(figure: Figure, finding: Finding) -> None:
     series = {label.lower(): [finding.get(test, one) for test in tests] for one, label in TEST_TABLE.measures.items()}
     draw_dots(axes, [MODEL_TESTS[test] for test in tests], series)
     label, share = _allowed(finding)
-    axes.axvline(share, color=GREY, linewidth=1.4, linestyle=":", label=f"false alarms {label}", zorder=1)
+    axes.axvline(share, label=f"false alarms {label}", zorder=1, **LEVEL)
     axes.set(xlabel="Share of datasets on which the test rejects", xlim=(0, None))
     legend_below(figure, axes)
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from foldlab import Study
 from foldlab.parameters import Labelled, show
 
 MODELS = {
@@ -36,6 +37,11 @@ def dataset_and_model(setting: Any) -> str:
 
 def folds_in_words(setting: Any) -> str:
     return "leave-one-out" if setting.folds == "loo" else f"{setting.folds}-fold cross-validation"
+
+
+def parameter_in_words(study: type[Study], name: str) -> str:
+    meaning = study.model_fields[name].description
+    return f"{meaning} ({name})" if meaning and meaning != name else name
 
 
 def counted(count: int, noun: str) -> str:

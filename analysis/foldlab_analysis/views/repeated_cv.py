@@ -5,22 +5,9 @@ from typing import Any
 from foldlab.findings import Finding
 from foldlab.measures import exact
 from foldlab_analysis.output.prose import says
-from foldlab_analysis.views.layout import (
-    Chart,
-    Columns,
-    Glimpse,
-    Story,
-    Topic,
-    View,
-    promised_level,
-)
+from foldlab_analysis.views.layout import Chart, Columns, Glimpse, Story, Topic, View, promised_level
 from foldlab_analysis.views.phrases import counted, dataset_and_model, folds_in_words
-from foldlab_analysis.views.sentences import (
-    ZERO,
-    above,
-    against_baseline,
-    claim,
-)
+from foldlab_analysis.views.sentences import ZERO, above, against_baseline, claim
 
 
 def _simulated(setting: Any) -> str:

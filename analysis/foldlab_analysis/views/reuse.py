@@ -11,11 +11,7 @@ from foldlab_analysis.drawing.plots import Plot
 from foldlab_analysis.output.prose import says
 from foldlab_analysis.views.layout import Chart, Columns, Glimpse, Story, Topic, View, lines_of
 from foldlab_analysis.views.phrases import counted
-from foldlab_analysis.views.sentences import (
-    ZERO,
-    above,
-    claim,
-)
+from foldlab_analysis.views.sentences import ZERO, above, claim
 
 SETS = {"validation": "set that chose it", "fresh-test": "fresh test set"}
 ANALYSTS = {"standard": "plain hold-out", "thresholdout": "Thresholdout"}

@@ -13,23 +13,15 @@ from foldlab.findings import Finding
 from foldlab.parameters import describe
 from foldlab_analysis.drawing.distributions import bulk, draw_histogram
 from foldlab_analysis.drawing.dots import draw_dots
-from foldlab_analysis.drawing.plots import BLUE, GREY, INK, LINES, ORANGE, Plot, legend_below
+from foldlab_analysis.drawing.plots import BARS, BLUE, GREY, INK, LINES, ORANGE, Plot, legend_below
 from foldlab_analysis.drawing.sweeps import axis_of, sweep_plots
 from foldlab_analysis.output.prose import joined, says
 from foldlab_analysis.output.rounding import brief
 from foldlab_analysis.views import which_k
 from foldlab_analysis.views.layout import Columns, Glimpse, Story, Topic, View, bias_and_spread, bias_label
 from foldlab_analysis.views.phrases import dataset_and_model, folds_in_words
-from foldlab_analysis.views.sentences import (
-    above,
-    against_baseline,
-    claim,
-    flatters,
-    leaning,
-    listed,
-    size,
-)
-from foldlab_analysis.views.words import BASELINE, Words, words_for
+from foldlab_analysis.views.sentences import above, against_baseline, claim, flatters, leaning, listed, size
+from foldlab_analysis.views.words import BASELINE, Words, best_known, extent, words_for
 
 METHODS = {"train": "training error", "holdout": "hold-out", "kfold": "K-fold", "loo": "leave-one-out"}
 RESAMPLED = {
@@ -63,8 +55,8 @@ def _simulated(setting: Any) -> str:
 
 def _answer(finding: Finding) -> str:
     summary, words = finding.summary, words_for([finding.setting])
-    names = {"train": f"the {_methods(words)['train']}", "holdout": "the hold-out", "kfold": "K-fold"}
-    names = {method: names.get(method, label) for method, label in METHODS.items() if method in summary}
+    in_a_sentence = METHODS | {"train": f"the {_methods(words)['train']}", "holdout": "the hold-out"}
+    names = {method: name for method, name in in_a_sentence.items() if method in summary}
     biases = listed(f"{name} {leaning(finding, method, words.flattering)}" for method, name in names.items())
     spreads = listed(f"<{method} spread> for {name}" for method, name in names.items() if method != "train")
     error_bar = claim(
@@ -85,9 +77,9 @@ def _answer(finding: Finding) -> str:
 def _on_the_bootstrap(finding: Finding) -> str:
     if "632" not in finding.summary:
         return ""
-    sign, (mixed, plus) = words_for([finding.setting]).flattering, ("632", "632-plus")
-    names = {"bootstrap": "the plain bootstrap", "oob": "out-of-bag", mixed: "the .632 estimate", plus: ".632+"}
-    mixed_bias, plus_bias = finding.summary[mixed]["bias"], finding.summary[plus]["bias"]
+    sign = words_for([finding.setting]).flattering
+    names = {"bootstrap": "the plain bootstrap", "oob": "out-of-bag", "632": "the .632 estimate", "632-plus": ".632+"}
+    mixed_bias, plus_bias = finding.summary["632"]["bias"], finding.summary["632-plus"]["bias"]
     return claim(
         flatters(mixed_bias, sign) and above(size(mixed_bias), size(plus_bias)),
         ".632 trusts the training score too much",
@@ -155,7 +147,7 @@ def _all_estimates(findings: dict[str, Finding]) -> Plot:
         worst = max(biases, key=biases.__getitem__)
         sentences.append(f"The bias of .632 is largest at {worst}." if worst else "")
         sentences.append(says(findings[worst], _on_the_bootstrap(findings[worst])))
-    caption = joined(*sentences, "Bars reach two Monte Carlo errors each way.")
+    caption = joined(*sentences, BARS)
     return Plot(
         "all-estimates", "All estimates side by side", caption, (9.0, 5.4), partial(_draw_all, findings=findings)
     )
@@ -165,8 +157,8 @@ def _draw_all(figure: Figure, findings: dict[str, Finding]) -> None:
     words, labels = words_for([finding.setting for finding in findings.values()]), {}
     for method, label in _methods(words).items():
         if counts := sorted({fits.value for one in findings.values() if (fits := one.get(method, "fits"))}):
-            extent = " to ".join(dict.fromkeys(f"{count:,.0f}" for count in (counts[0], counts[-1])))
-            labels[method] = f"{label} ({extent} fit{'s' * (counts != [1])})"
+            cost = extent(f"{counts[0]:,.0f}", f"{counts[-1]:,.0f}")
+            labels[method] = f"{label} ({cost} {'fit' if counts == [1] else 'fits'})"
     left, right = figure.subplots(1, 2, sharey=True)
     for axes, measure in ((left, "bias"), (right, "spread")):
         series = {title: [one.get(method, measure) for method in labels] for title, one in findings.items()}
@@ -183,7 +175,7 @@ def _draw_errors(figure: Figure, finding: Finding) -> None:
     column, styles = figure.subplots(len(errors), sharex=True, sharey=True), dict(zip(METHODS, LINES, strict=False))
     for axes, method in zip(column, errors, strict=True):
         style, label = styles[method], _methods(words)[method]
-        bias = finding.get(method, "exact_bias") or finding.summary[method]["bias"]  # as the answer quotes it
+        bias = best_known(finding, method, "bias")  # as the answer quotes it
         spread = finding.summary[method]["spread"]
         draw_histogram(axes, errors[method], style["color"])
         axes.axvline(0, color=INK, linewidth=1, label="no error")

@@ -11,7 +11,7 @@ from foldlab import Result
 from foldlab.findings import Finding
 from foldlab.parameters import describe
 from foldlab_analysis.drawing.dots import draw_dots
-from foldlab_analysis.drawing.plots import GREY, Plot, legend_below
+from foldlab_analysis.drawing.plots import BARS, GREY, Plot, legend_below
 from foldlab_analysis.output.prose import says
 from foldlab_analysis.views.layout import (
     Chart,
@@ -26,15 +26,7 @@ from foldlab_analysis.views.layout import (
     lines_of,
 )
 from foldlab_analysis.views.phrases import dataset_and_model
-from foldlab_analysis.views.sentences import (
-    ZERO,
-    above,
-    against_baseline,
-    capital,
-    leaning,
-    listed,
-    size,
-)
+from foldlab_analysis.views.sentences import ZERO, above, against_baseline, capital, leaning, listed, size
 from foldlab_analysis.views.words import Words, credits, words_for
 
 REPORTS = {
@@ -117,7 +109,7 @@ def _plots(result: Result, quoted: Finding) -> Iterator[Plot]:
     series = {describe({name: getattr(one.setting, name) for name in varying or ["model"]}): one for one in findings}
     caption = (
         "The top row reports on the model with the best score. The bottom row changes the model, and any optimism "
-        "that remains there still needs an honest report. Bars reach two Monte Carlo errors each way. "
+        f"that remains there still needs an honest report. {BARS} "
         f"Each value is a difference in {words_for([one.setting for one in findings]).score}."
     )
     if len(result.findings) > len(findings):

@@ -7,7 +7,7 @@ lazy from scipy.special import ndtr, stdtrit
 
 from foldlab.findings import Finding
 from foldlab.measures import Estimate, exact
-from foldlab_analysis.views.words import baseline_of, words_for
+from foldlab_analysis.views.words import baseline_of, exact_if_known, words_for
 
 ZERO = exact(0)
 
@@ -35,7 +35,7 @@ def flatters(bias: Estimate, flattering: str) -> bool:
 
 def leaning(finding: Finding, method: str, flattering: str) -> str:
     """A bias in words, which mean the same for an error and an accuracy."""
-    measure = "exact_bias" if finding.get(method, "exact_bias") else "bias"
+    measure = exact_if_known(method, "bias", finding)
     bias = finding.summary[method][measure]
     if not above(size(bias), ZERO):
         return "shows no clear bias" if bias.replicates else "is unbiased"

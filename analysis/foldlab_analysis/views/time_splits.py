@@ -13,20 +13,9 @@ from foldlab_analysis.drawing.diagrams import ASIDE, SCORED, TRAINED, draw_round
 from foldlab_analysis.drawing.dots import charts_plot
 from foldlab_analysis.drawing.plots import GREY, INK, Plot
 from foldlab_analysis.output.prose import says
-from foldlab_analysis.views.layout import (
-    BIAS_AND_SPREAD,
-    Columns,
-    Glimpse,
-    Story,
-    Topic,
-    View,
-    bias_and_spread,
-)
+from foldlab_analysis.views.layout import BIAS_AND_SPREAD, Columns, Glimpse, Story, Topic, View, bias_and_spread
 from foldlab_analysis.views.phrases import counted
-from foldlab_analysis.views.sentences import (
-    above,
-    claim,
-)
+from foldlab_analysis.views.sentences import above, claim
 
 METHODS = {"random": "random folds", "expanding": "expanding window", "expanding-gap": "expanding window with a gap"}
 

@@ -1,5 +1,6 @@
 """The story, tables and figures of validation-curve."""
 
+import math
 import textwrap
 from collections.abc import Iterator
 from functools import partial
@@ -14,17 +15,24 @@ from foldlab.findings import Finding
 from foldlab.measures import Estimate
 from foldlab.parameters import show
 from foldlab.study import OfCandidate
-from foldlab_analysis.drawing.plots import BLUE, GREEN, INK, LINES, ORANGE, PINK, Plot, draw_band, legend_below
+from foldlab_analysis.drawing.plots import (
+    BANDS,
+    BLUE,
+    GREEN,
+    INK,
+    LINES,
+    ORANGE,
+    PINK,
+    Plot,
+    draw_band,
+    legend_below,
+)
 from foldlab_analysis.drawing.sweeps import log_y
 from foldlab_analysis.output.prose import cell, joined, prose_of, quoted, says
 from foldlab_analysis.output.tables import Table
 from foldlab_analysis.views.layout import Chart, Columns, Glimpse, Story, Topic, View, lines_of
 from foldlab_analysis.views.phrases import dataset_and_model, folds_in_words
-from foldlab_analysis.views.sentences import (
-    ZERO,
-    above,
-    claim,
-)
+from foldlab_analysis.views.sentences import ZERO, above, capital, claim
 from foldlab_analysis.views.words import Words, words_for
 
 CHOICES = {"best": "best score", "one-se": "simplest within one standard error"}
@@ -108,7 +116,7 @@ def _plots(finding: Finding) -> Iterator[Plot]:
     ideal = _ideal(finding)
     caption = (
         f"Each thin line is one dataset's cross-validated curve, and the thick ones are means over all datasets. The "
-        f"true {words.risk} is best at {_named(finding, ideal)}. Bands reach two Monte Carlo errors each way."
+        f"true {words.risk} is best at {_named(finding, ideal)}. {BANDS}"
     )
     if dict(finding.setting)["population"] == "sine" and data["parameter"] == "degree":
         caption += " Each end point is held out once, and a polynomial of a high degree extrapolates to it badly."
@@ -167,7 +175,7 @@ def _label(axes: Axes, finding: Finding, curves: Floats, training: Floats) -> No
     """The training error can fall to zero, so it has little say in the scale."""
     words = words_for([finding.setting])
     _label_candidates(axes, finding)
-    axes.set_ylabel(words.score[0].upper() + words.score[1:])
+    axes.set_ylabel(capital(words.score))
     if words.risk == "risk" and curves.min() > 0 and curves.max() > 6 * curves.min():
         bottom, top = np.clip(training.min(), curves.min() / 5, curves.min()) / 1.3, 2 * curves.max()
         log_y(axes, np.log10(top / bottom))
@@ -176,7 +184,7 @@ def _label(axes: Axes, finding: Finding, curves: Floats, training: Floats) -> No
 
 def _label_candidates(axes: Axes, finding: Finding) -> None:
     labels = finding.figure_data["candidates"]
-    places = range(0, len(labels), -(-len(labels) // MOST_TICKS))
+    places = range(0, len(labels), math.ceil(len(labels) / MOST_TICKS))
     width = max(6, 60 // len(places))
     axes.set_xticks(
         places, [textwrap.fill(show(labels[place]), width, max_lines=3, placeholder="…") for place in places]

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from foldlab.findings import Finding
-from foldlab.measures import Estimate
 from foldlab.studies.bases.model_study import ModelStudy
 from foldlab_analysis.output.prose import joined, says
 from foldlab_analysis.views.layout import Chart, View, bias_label
 from foldlab_analysis.views.sentences import above
+from foldlab_analysis.views.words import best_known, exact_if_known
 
 CLOSE = 1.05  # times the lowest RMSE
 
@@ -28,14 +28,15 @@ def lesson(findings: list[Finding]) -> str:
     rmse = {folds: by_folds[folds].summary["kfold"]["rmse"] for folds in sorted(by_folds)}
     lowest = min(rmse, key=rmse.__getitem__)
     enough = next(folds for folds, found in rmse.items() if found.value <= CLOSE * rmse[lowest].value)
-    text = f"The RMSE is lowest at K = {lowest}, with <kfold rmse>"
-    text += "." if enough == lowest else f", and K = {enough} is already within 5% of that."
-    if not above(max(rmse.values()), rmse[lowest]):
+    if above(max(rmse.values()), rmse[lowest]):
+        text = f"The RMSE is lowest at K = {lowest}, with <kfold rmse>"
+        text += "." if enough == lowest else f", and K = {enough} is already within 5% of that."
+    else:
         text = "No K has a clearly lower RMSE than the others."
     sentences = [says(by_folds[lowest], text)]
     if better := [folds for folds in rmse if _beats_leave_one_out(by_folds[folds])]:
-        folds = min(better, key=lambda one: abs(_bias(by_folds[one], "kfold").value))
-        bias = "exact_bias" if by_folds[folds].get("loo", "exact_bias") else "bias"
+        folds = min(better, key=lambda one: abs(best_known(by_folds[one], "kfold", "bias").value))
+        bias = exact_if_known("loo", "bias", by_folds[folds])
         sentences.append(
             says(
                 by_folds[folds],
@@ -52,11 +53,7 @@ def _beats_leave_one_out(finding: Finding) -> bool:
     assert isinstance(setting, ModelStudy)
     if "loo" not in finding.summary or not setting.scoring().classifies or setting.fold_count() == setting.n:
         return False
-    kfold, loo = _bias(finding, "kfold"), _bias(finding, "loo")
+    kfold, loo = best_known(finding, "kfold", "bias"), best_known(finding, "loo", "bias")
     is_pessimistic = (loo.value > 0) == (setting.scoring().perfect is None)
     error = 0 if not loo.replicates else finding.summary["kfold-loo"]["mean"].mcse
     return is_pessimistic and abs(loo.value) - abs(kfold.value) > 3 * error + 1e-12
-
-
-def _bias(finding: Finding, method: str) -> Estimate:
-    return finding.get(method, "exact_bias") or finding.summary[method]["bias"]

@@ -30,14 +30,22 @@ def words_for(settings: Sequence[Study]) -> Words:
     only_centroid = all(
         (setting.model, setting.population, setting.metric) == ("centroid", "gaussians", "error") for setting in studies
     )
-    return Words(
-        score, "risk" if signs == {"negative"} else score, signs.pop() if len(signs) == 1 else "", only_centroid
-    )
+    flattering = signs.pop() if len(signs) == 1 else ""
+    return Words(score, "risk" if flattering == "negative" else score, flattering, only_centroid)
 
 
-def mean_truth(finding: Finding) -> Estimate:
-    """In closed form where there is one."""
-    return finding.get("truth", "exact_mean") or finding.summary["truth"]["mean"]
+def exact_if_known(method: str, measure: str, *findings: Finding) -> str:
+    """The name of the measure's closed form if all these findings have one, and otherwise its own."""
+    closed_form = f"exact_{measure}"
+    return closed_form if all(finding.get(method, closed_form) for finding in findings) else measure
+
+
+def best_known(finding: Finding, method: str, measure: str) -> Estimate:
+    return finding.summary[method][exact_if_known(method, measure, finding)]
+
+
+def extent(low: str, high: str) -> str:
+    return low if low == high else f"{low} to {high}"
 
 
 def baseline_of(finding: Finding) -> Estimate | None:
@@ -50,15 +58,15 @@ def about_the_truth(findings: Sequence[Finding]) -> list[str]:
     sentences = []
     points = [found for finding in findings if (found := finding.get("truth", "points"))]
     if points:
-        extent = " to ".join(dict.fromkeys(f"{end(points).value:,.0f}" for end in (min, max)))
+        count = extent(f"{min(points).value:,.0f}", f"{max(points).value:,.0f}")
         opening = "The truth is" if len(points) == len(findings) else "Where it is not exact, the truth is"
         noise = "" if findings[0].setting.has_candidates else ", whose noise is taken out of spreads and RMSEs"
-        sentences.append(f"{opening} measured on {extent} other rows{noise}.")
+        sentences.append(f"{opening} measured on {count} other rows{noise}.")
     baselines = [found for finding in findings if (found := baseline_of(finding))]
     if baselines:
-        extent = " to ".join(dict.fromkeys(brief(end(baselines)) for end in (min, max)))
+        score = extent(brief(min(baselines)), brief(max(baselines)))
         opening = "Always" if len(baselines) == len(findings) else "Where the classes are unequal, always"
-        sentences.append(f"{opening} guessing the largest class scores {extent}: that is the baseline.")
+        sentences.append(f"{opening} guessing the largest class scores {score}: that is the baseline.")
     return sentences
 
 
