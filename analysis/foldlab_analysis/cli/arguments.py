@@ -126,13 +126,13 @@ def _with_negative_values_attached(words: list[str]) -> list[str]:
 
 def _split_command(arguments: Sequence[str]) -> tuple[str, list[str]]:
     """The command is the first word that is neither a flag nor a flag's value."""
+    is_value = False
     for place, word in enumerate(arguments):
-        before = arguments[place - 1] if place else "--quick"
-        is_value = before.startswith("--") and "=" not in before and before not in SWITCHES
         if not word.startswith("-") and not is_value:
             if word not in STUDIES and word not in COMMANDS:
                 raise unknown("study or command", word, [*STUDIES, *COMMANDS])
             return word, [*arguments[:place], *arguments[place + 1 :]]
+        is_value = word.startswith("--") and "=" not in word and word not in SWITCHES  # of the next word
     return "", list(arguments)
 
 
@@ -183,7 +183,7 @@ def _study_parser(study: type[foldlab.Study]) -> Parser:
         if flag(name) in SWITCHES:
             parser.option(name, meaning, group, action="store_true")
             continue
-        text = f"{meaning}{': ' * bool(allowed)}{allowed} (default {default})"
+        text = f"{meaning}: {allowed} (default {default})" if allowed else f"{meaning} (default {default})"
         parser.option(name, text, group, metavar="V", action="append" if name == "grid" else Once)
     return parser
 

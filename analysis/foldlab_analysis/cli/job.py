@@ -79,10 +79,7 @@ def make_job(command: str, given: dict[str, Any]) -> Job:
             recorded.pop("seed", None)
         if formats == ["svg"]:
             recorded.pop("formats", None)
-    words = [command] if command else []
-    for name, value in recorded.items():
-        for one in value if isinstance(value, list) else [value]:
-            words += [one] if name == "file" else [flag(name)] if one is True else [flag(name), one]
+    words = _words(command, recorded)
     folder, blocks = place_of(given.get("out"), words, fingerprint)
     job = Job(kind, shlex.join([PROGRAM, *words]), requests, options, formats, folder, blocks)
     check_writable(folder, _certain_files(job))
@@ -94,6 +91,20 @@ def kit_place(run: Path, out: str | None) -> tuple[Path, Path]:
     folder, blocks = place_of(out, ["kit", run.resolve().name], "")
     check_writable(folder, [KIT_PAGE, "numbers.tex", "_variables.yml", "references.bib", "style.toml", "_quarto.yml"])
     return folder, blocks
+
+
+def _words(command: str, options: dict[str, Any]) -> list[str]:
+    """As they would be typed."""
+    words = [command] if command else []
+    for name, value in options.items():
+        if name == "file":
+            words.append(value)
+        elif value is True:
+            words.append(flag(name))
+        else:
+            for one in value if isinstance(value, list) else [value]:  # --grid can be repeated
+                words += [flag(name), one]
+    return words
 
 
 def _split(text: str) -> list[str]:
@@ -128,10 +139,9 @@ def _holds_reference(folder: Path) -> bool:
 
 
 def _folder_name(words: list[str], fingerprint: str) -> str:
-    name = re.sub(
-        r"[^\w.-]+", "-", "".join(word.replace("--", "_", 1) if word[:2] == "--" else f"-{word}" for word in words)
-    )
-    name = name.lstrip("_-")
+    """Such as nested-cv_n-60."""
+    name = "".join(f"_{word[2:]}" if word.startswith("--") else f"-{word}" for word in words)
+    name = re.sub(r"[^\w.-]+", "-", name).lstrip("_-")
     if fingerprint or len(name) > MAX_NAME:
         return f"{name[:MAX_NAME]}_{hashlib.sha256(f'{name}{fingerprint}'.encode()).hexdigest()[:8]}"
     return name

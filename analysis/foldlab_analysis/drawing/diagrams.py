@@ -28,8 +28,8 @@ def rounds_of(labels: Ints, name: str) -> dict[str, np.ndarray]:
     total = f" of {count}" if count > MAX_ROUNDS else ""
     rounds = {}
     for k in range(min(count, MAX_ROUNDS)):
-        own, fold = (labels[k], 0) if labels.ndim == 2 else (labels, k)
-        rounds[f"{name} {k + 1}{total}"] = np.select([own == fold, own == UNUSED], [SCORED, ASIDE], TRAINED)
+        folds, fold = (labels[k], 0) if labels.ndim == 2 else (labels, k)
+        rounds[f"{name} {k + 1}{total}"] = np.select([folds == fold, folds == UNUSED], [SCORED, ASIDE], TRAINED)
     return rounds
 
 
@@ -39,8 +39,8 @@ def draw_rounds(axes: Axes, rounds: Mapping[str, np.ndarray], title: str, across
         starts = np.flatnonzero(np.r_[True, roles[1:] != roles[:-1]])
         runs = np.c_[starts * step + 0.5, np.diff(starts, append=roles.size) * step]
         for role, look in LOOKS.items():
-            if (own := runs[roles[starts] == role]).size:
-                axes.broken_barh(own.tolist(), (place - 0.38, 0.76), **look)
+            if (spans := runs[roles[starts] == role]).size:
+                axes.broken_barh(spans.tolist(), (place - 0.38, 0.76), **look)
     axes.set_yticks(range(len(rounds)), rounds.keys())
     axes.set(title=title, xlabel=across, xlim=(0.5, roles.size * step + 0.5), ylim=(len(rounds) - 0.5, -0.5))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))

@@ -98,9 +98,9 @@ class Plot:
     size: tuple[float, float]  # inches
     draw: Callable[[Figure], None]
 
-    def figure(self, slide: bool = False, own: Mapping[str, Any] | None = None) -> StyledFigure:
-        """`own` holds a teacher's rcParams."""
-        settings = STYLE | (SLIDE_STYLE if slide else {}) | dict(own or {})
+    def figure(self, slide: bool = False, rc_params: Mapping[str, Any] = frozendict()) -> StyledFigure:
+        """`rc_params` are a teacher's, which go over ours."""
+        settings = STYLE | (SLIDE_STYLE if slide else {}) | dict(rc_params)
         with styled(settings):
             figure = StyledFigure(figsize=SLIDE_INCHES if slide else self.size)
             figure.settings = settings
@@ -125,7 +125,7 @@ def characters_across(figure: Figure) -> float:
 
 def legend_below(figure: Figure, *axes: Axes) -> None:
     """One legend for these panels, where it cannot hide data."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for panel in axes:
         # matplotlib's own search would skip a user's label that starts with an underscore.
         for mark in (*panel.get_children(), *panel.containers):

@@ -39,12 +39,11 @@ class Rendered(NamedTuple):
 
 def render_all(orders: Sequence[Order], cache: Path, jobs: int | None) -> list[Rendered]:
     """`cache` keeps each drawing under a digest of its data and of the code that drew it."""
-    identity = json.dumps(code_identity())
-    keys = [f"{identity}{fingerprint(one.plot.draw)}{one.plot.title}{one.plot.size}{one[1:]}" for one in orders]
-    paths = [cache / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.zip" for key in keys]
-    found = dict(zip(paths, map(_load, paths), strict=True))
+    paths = [cache / f"{_digest(order)}.zip" for order in orders]
+    found = {path: _load(path) for path in paths}
     missing = {path: order for path, order in zip(paths, orders, strict=True) if not found[path]}
-    with parallel_config(**process_backend((jobs or cpu_count()) if len(missing) >= FEWEST_FOR_WORKERS else 1)):
+    workers = (jobs or cpu_count()) if len(missing) >= FEWEST_FOR_WORKERS else 1
+    with parallel_config(**process_backend(workers)):
         drawings = Parallel(return_as="generator", batch_size=1)(map(delayed(render), missing.values()))
         for path, drawn in zip(missing, drawings, strict=True):
             _save(path, drawn)
@@ -75,6 +74,12 @@ def _alt_text(title: str, figure: Figure) -> str:
         "Shown": listed([text.get_text() for legend in figure.legends for text in legend.get_texts()]),
     }
     return " ".join([f"Chart: {title}.", *(f"{name}: {text}." for name, text in parts.items() if text)])
+
+
+def _digest(order: Order) -> str:
+    plot, formats, slide, style = order
+    key = [code_identity(), fingerprint(plot.draw), plot.title, plot.size, formats, slide, style]
+    return hashlib.sha256(repr(key).encode()).hexdigest()[:24]
 
 
 def _load(path: Path) -> Rendered | None:

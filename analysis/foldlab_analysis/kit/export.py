@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import product
 from pathlib import Path
 
 from foldlab_analysis.drawing.rendering import Order, render_all
@@ -34,8 +33,10 @@ def kit_files(run: SavedRun, style: Style, cache: Path, jobs: int | None) -> dic
         numbers, citation = Numbers(run.results.values(), style), citation_of(run)
         page = Page(run, style, numbers)
         texts = {"index.html": page.html(figures, parts, overview, citation)}  # first, since it adds to the names
-    tables = [*overview.values(), *(table for own in parts.values() for part in own for table in part.tables)]
-    shown = [figure for own in figures.values() for figure in own]
+    tables, shown = list(overview.values()), []
+    for study in run.results:
+        tables += [table for part in parts[study] for table in part.tables]
+        shown += figures[study]
     labelled = list(_labelled_texts(shown, tables))
     if unused := check_labels(style, [*labelled, *page.texts]):
         print(
@@ -62,11 +63,11 @@ def _figures(
     run: SavedRun, style: Style, cache: Path, jobs: int | None
 ) -> tuple[dict[str, bytes], dict[str, list[KitFigure]]]:
     """Their files by path, and each study's figures."""
-    wanted = list(product([(name, plot) for name, result in run.results.items() for plot in plots_of(result)], SIZES))
-    orders = [Order(plot, FORMATS, size == "slide", style) for (_, plot), size in wanted]
+    wanted = [(name, plot, size) for name, result in run.results.items() for plot in plots_of(result) for size in SIZES]
+    orders = [Order(plot, FORMATS, size == "slide", style) for _, plot, size in wanted]
     files: dict[str, bytes] = {}
     figures: dict[str, list[KitFigure]] = {name: [] for name in run.results}
-    for ((name, plot), size), drawn in zip(wanted, render_all(orders, cache, jobs), strict=True):
+    for (name, plot, size), drawn in zip(wanted, render_all(orders, cache, jobs), strict=True):
         stem = stem_of(name, plot.name)
         files |= {f"figures/{size}/{stem}.{suffix}": content for suffix, content in drawn.files.items()}
         if size == "print":

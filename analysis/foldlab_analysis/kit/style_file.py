@@ -66,15 +66,16 @@ def check_labels(style: Style, texts: Iterable[str]) -> list[str]:
     texts = list(texts)
     unused, unlisted = style.unused_labels(texts), _labels_of(texts) - style.labels.keys()
     for label in unused:
-        for nearest in get_close_matches(label, unlisted, n=1, cutoff=0.75 if len(label) < 10 else 0.9):
-            raise InputError(f"the style's label {label!r} is not in this kit. Did you mean {nearest!r}?")
+        if nearest := get_close_matches(label, unlisted, n=1, cutoff=0.75 if len(label) < 10 else 0.9):
+            raise InputError(f"the style's label {label!r} is not in this kit. Did you mean {nearest[0]!r}?")
     return unused
 
 
 def _style(document: Mapping[str, Any]) -> Style:
     given = {key.lower(): value for key, value in document.items()}
-    for key in given.keys() - set(KEYS):
-        raise unknown("key", key, KEYS)
+    for key in given:
+        if key not in KEYS:
+            raise unknown("key", key, KEYS)
     digits, decimal = given.get("digits"), given.get("decimal", ".")
     if digits is not None and not (type(digits) is int and 1 <= digits <= MOST_DIGITS):
         raise InputError(f"digits = {digits!r} is not allowed: it must be a whole number from 1 to {MOST_DIGITS}.")

@@ -68,7 +68,7 @@ class Entry(NamedTuple):
 @cache
 def load_claims() -> list[Claim]:
     document = tomllib.loads(files(__package__).joinpath("claims.toml").read_text(encoding="utf-8"))
-    return [Claim(id=key, source=source, **one) for source, own in document.items() for key, one in own.items()]
+    return [Claim(id=key, source=source, **fields) for source in document for key, fields in document[source].items()]
 
 
 @cache
@@ -84,14 +84,19 @@ def judge(claim: Claim, results: Mapping[str, Result], replayed: Mapping[str, Es
         checks = [_inequality(check, results) for check in claim.holds]
         verdict = "consistent" if all(holds for holds, _ in checks) else "differs"
         return Entry(claim, None, best, verdict, " ".join(reason for _, reason in checks))
-    own_run = replayed[claim.replay] if claim.replay else best if not best.replicates else None
-    replay_value = own_run.value if own_run else None
+    as_in_source = None  # what the source's own recipe gives
+    if claim.replay:
+        as_in_source = replayed[claim.replay]
+    elif not best.replicates:
+        as_in_source = best
+    replay_value = as_in_source.value if as_in_source else None
     printed = Decimal(claim.printed)
-    if own_run and Decimal(own_run.value).quantize(printed) == printed:
+    if as_in_source and Decimal(as_in_source.value).quantize(printed) == printed:
         reason = REPLAYED if claim.replay and Decimal(best.value).quantize(printed) != printed else ""
         return Entry(claim, replay_value, best, "reproduced", reason)
-    its_error = _evaluate(claim.error, results).value if claim.error else own_run.mcse if own_run else 0
-    error = math.hypot(its_error, best.mcse)
+    run_error = as_in_source.mcse if as_in_source else 0
+    printed_error = _evaluate(claim.error, results).value if claim.error else run_error
+    error = math.hypot(printed_error, best.mcse)
     if not error:
         return Entry(claim, replay_value, best, "differs", "The exact value does not round to the printed digits.")
     distance = abs(float(printed) - best.value) / error

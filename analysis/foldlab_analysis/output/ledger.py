@@ -74,11 +74,11 @@ def markdown_tables(rows: Sequence[Row]) -> list[str]:
     def link(study: str) -> str:
         return Markup(f"[{escape(study)}]({study}/README.md)") if study else ""
 
-    return [
-        _table(source, [*HEADER, "Study"], [[*cells_of(row), link(study_of(row))] for row in own]).markdown()
-        for source in SOURCES
-        if (own := _from(source, rows))
-    ]
+    texts = []
+    for source in SOURCES:
+        if cells := [[*cells_of(row), link(study_of(row))] for row in _from(source, rows)]:
+            texts.append(_table(source, [*HEADER, "Study"], cells).markdown())
+    return texts
 
 
 def headline_table(rows: Sequence[Row], results: Mapping[str, Result]) -> Table:
@@ -87,7 +87,8 @@ def headline_table(rows: Sequence[Row], results: Mapping[str, Result]) -> Table:
         row, printed = by_id[key], by_id[key]["printed"]
         if in_prose := by_id.get(f"{key}-prose"):
             printed = f"{in_prose['printed']} (prose), {printed} (script)"
-        replayed = significant(round(float(row["replayed"]), len(row["printed"].partition(".")[2])))
+        decimals = len(row["printed"].partition(".")[2])
+        replayed = significant(round(float(row["replayed"]), decimals))
         cells.append([label, printed, replayed, cell(*row_named(claims_by_id()[key].value, results))])
     note = (
         "On pure noise every model's true accuracy is 0.5. The replay uses the note's own random numbers, and so "
@@ -116,7 +117,8 @@ def tally(rows: Sequence[Row]) -> str:
 def _our_value(row: Row) -> str:
     if not row["value"]:
         return ""
-    return rounded(Estimate(float(row["value"]), float(row["mcse"]), int(float(row["mcse"]) > 0)))
+    value, mcse = float(row["value"]), float(row["mcse"])
+    return rounded(Estimate(value, mcse, replicates=1 if mcse else 0))  # rounding only asks whether it is simulated
 
 
 def _from(source: str, rows: Sequence[Row]) -> list[Row]:

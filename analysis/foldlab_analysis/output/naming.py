@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Mapping
 from dataclasses import replace
-from itertools import chain, count
+from itertools import count
 
 from foldlab import Result, Study
 from foldlab.engine.plan import Request, grid_of
@@ -36,20 +36,27 @@ def all_requests(result: Result) -> list[Request]:
 def departures(study: type[Study], values: Mapping[str, object], also: Container[str] = ()) -> tuple[str, ...]:
     """For names: the values that are not the study's one default, and those of `also`."""
     fields, usual = study.model_fields, study.usual_values(values)
-    return tuple(
-        re.sub(r"[^\w.+-]+", "-", f"{name}-{show(value)}").rstrip("-")
-        for name, value in values.items()
-        if name in also or name in study.default_sweep or not (fields[name].is_required() or value == usual[name])
-    )
+    parts = []
+    for name, value in values.items():
+        departs = not fields[name].is_required() and value != usual[name]
+        if departs or name in also or name in study.default_sweep:
+            parts.append(re.sub(r"[^\w.+-]+", "-", f"{name}-{show(value)}").rstrip("-"))
+    return tuple(parts)
 
 
 def name_for(result: Result, request: Request, name: str, taken: Container[str]) -> str:
     """That of a request's figure or table. Of single settings, only the quoted one gets it without a suffix."""
-    setting = request.settings[0]
-    is_plain = bool(request.swept) or setting == featured(result)
+    is_plain = bool(request.swept) or request.settings[0] == featured(result)
+    if is_plain and name not in taken:
+        return name
     suffix = departures(result.study, request.fixed)
     if not is_plain and not suffix:  # a parameter without a default tells it apart
         suffix = departures(result.study, request.fixed, request.given)
-    longer = "_".join([name, *suffix])
-    choices = chain([name] * is_plain, [longer], (f"{longer}_{number}" for number in count(2)))
-    return next(one for one in choices if one not in taken)
+    return _unused("_".join([name, *suffix]), taken)
+
+
+def _unused(name: str, taken: Container[str]) -> str:
+    """The name, numbered from 2 if it is taken."""
+    if name not in taken:
+        return name
+    return next(f"{name}_{number}" for number in count(2) if f"{name}_{number}" not in taken)

@@ -14,10 +14,8 @@ from foldlab_analysis.output.tables import Table
 
 def closing_comparison(results: Mapping[str, Result]) -> Table:
     """The note's closing table, whose nested column it leaves empty."""
-    risk, nested = (
-        _default(results["risk-estimates"]),
-        results["nested-cv"].findings.get(NestedCV.parse(AS_IN_THE_NOTE)),
-    )
+    risk = _default(results["risk-estimates"])
+    nested = results["nested-cv"].findings.get(NestedCV.parse(AS_IN_THE_NOTE))
     methods = {"train": "Training error", "holdout": "Hold-out", "kfold": "K-fold"}
     columns = {label: _column(risk, method, "fits") for method, label in methods.items()}
     note = (

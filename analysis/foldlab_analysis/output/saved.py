@@ -43,7 +43,7 @@ def load_run(folder: Path) -> SavedRun:
 
 def _result(name: str, manifest: dict[str, Any], files: dict[str, bytes], folder: Path) -> Result:
     origin = manifest["parts"][name]
-    study = stand_in(name, origin["study"]) if "study" in origin else Audit if name == Audit.name else find_study(name)
+    study = _study(name, origin)
     parameter_cells = slice(-len(ROW_COLUMNS) - study.has_candidates)
     by_setting = groupby(_rows(files[f"{name}/summary.csv"]), lambda row: [*row.values()][parameter_cells])
     findings: dict[Study, Finding] = {}
@@ -62,6 +62,12 @@ def _result(name: str, manifest: dict[str, Any], files: dict[str, bytes], folder
     described = zip(manifest["parameters"][name], origin["requests"], strict=True)
     requests = [_request(study, asked, details, list(findings)) for asked, details in described]
     return Result(requests, origin["seed"], findings, folder, Store(folder, study, origin["seed"]))
+
+
+def _study(name: str, origin: dict[str, Any]) -> type[Study]:
+    if "study" in origin:  # a user's own
+        return stand_in(name, origin["study"])
+    return Audit if name == Audit.name else find_study(name)
 
 
 def _setting(study: type[Study], values: dict[str, Any], labels: Sequence[str]) -> Study:

@@ -51,4 +51,5 @@ def tell(result: Result) -> Telling:
 def by_topic(results: Iterable[Result]) -> dict[str, list[Telling]]:
     places = {study: place for place, study in enumerate(VIEWS)}
     tellings = [tell(result) for result in sorted(results, key=lambda one: places.get(one.study, len(places)))]
-    return {topic.value: own for topic in Topic if (own := [one for one in tellings if one.topic is topic])}
+    grouped = {topic.value: [telling for telling in tellings if telling.topic is topic] for topic in Topic}
+    return {topic: group for topic, group in grouped.items() if group}

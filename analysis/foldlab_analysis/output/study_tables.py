@@ -18,8 +18,8 @@ def tables_of(result: Result, request: Request) -> list[Table]:
     whole = not request.swept or has_baseline or {"model", "population", "metric"} & {*request.swept}
     layouts = view.tables if whole else view.sweep_tables
     tables = [_table(result, request, columns, view.flattering) for columns in layouts]
-    own = () if request.swept else view.setting_tables(result.findings[request.settings[0]])
-    return [*(table for table in tables if table.rows), *own]
+    extras = () if request.swept else view.setting_tables(result.findings[request.settings[0]])
+    return [*(table for table in tables if table.rows), *extras]
 
 
 def _table(result: Result, request: Request, columns: Columns, flattering: str) -> Table:
@@ -32,8 +32,12 @@ def _table(result: Result, request: Request, columns: Columns, flattering: str) 
     shared, following = request.shown()
     names_methods = len(columns.methods) > 1
     counts_differ = issubclass(result.study, Simulation) and len(_counts(findings)) > 1
-    header = [*request.swept, *following, *["Method"] * names_methods]
-    header += [*(columns.measures[measure] for measure in measures), *["Replicates"] * counts_differ]
+    header = [*request.swept, *following]
+    if names_methods:
+        header.append("Method")
+    header += [columns.measures[measure] for measure in measures]
+    if counts_differ:
+        header.append("Replicates")
     rows = []
     for finding in findings:
         parameters = [show(getattr(finding.setting, name)) for name in request.swept]
@@ -42,7 +46,7 @@ def _table(result: Result, request: Request, columns: Columns, flattering: str) 
         for method, label in columns.methods.items():
             if method in finding.summary:
                 numbers = [cell(finding, method, measure) for measure in measures]
-                rows.append([*parameters, *[label] * names_methods, *numbers, *count])
+                rows.append([*parameters, *([label] if names_methods else []), *numbers, *count])
     notes = [
         f"Setting: {describe(shared)}." if shared else "",
         _basis(findings, result.seed, request.is_shortened),

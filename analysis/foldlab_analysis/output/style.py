@@ -1,7 +1,7 @@
 """A teacher's own digits, decimal mark, words and colours."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -39,10 +39,10 @@ class Style:
         if isinstance(text, Quote):
             return text.reading(self.text(str(text)))
         parts = parts_of(text)
-        quotes = iter([part.reading(self.number(part)) for part in parts if isinstance(part, Quote)])
+        quotes = [part.reading(self.number(part)) for part in parts if isinstance(part, Quote)]
         words = "".join(QUOTE if isinstance(part, Quote) else part.replace(QUOTE, "") for part in parts)
-        first, *later = self.number(self._relabelled(words)).split(QUOTE)
-        return prose_of([first, *(piece for after in later for piece in (next(quotes), after))]) if later else first
+        between = self.number(self._relabelled(words)).split(QUOTE)
+        return prose_of(_woven(between, quotes)) if quotes else between[0]
 
     def number(self, text: str) -> str:
         """With the decimal mark. Beside a comma, a thin space groups the thousands."""
@@ -89,8 +89,8 @@ class Style:
         def replaced(found: re.Match[str]) -> str:
             label, new = pairs[(found.lastindex or 1) - 1]
             numbers = re.fullmatch(_pattern(label, capture=True), found[0])
-            first, *later = new.split(ANY_NUMBER, label.count(ANY_NUMBER))
-            return first + "".join(map(str.__add__, numbers.groups() if numbers else (), later, strict=True))
+            between = new.split(ANY_NUMBER, label.count(ANY_NUMBER))
+            return "".join(_woven(between, numbers.groups() if numbers else ()))
 
         return self._any_label.sub(replaced, text) if pairs else text
 
@@ -101,6 +101,14 @@ def labels_in(text: str) -> list[str]:
     labels = (NUMBER.sub(ANY_NUMBER, " ".join(sentence.split())) for sentence in sentences)
     lists = ("Setting: ", "Fixed: ")
     return [label.partition(" ")[0] if label.startswith(lists) else label for label in labels if _has_word(label)]
+
+
+def _woven(words: Sequence[str], numbers: Sequence[str]) -> list[str]:
+    """The words, with a number between each two."""
+    pieces = [words[0]]
+    for number, after in zip(numbers, words[1:], strict=True):
+        pieces += [number, after]
+    return pieces
 
 
 def _has_word(label: str) -> bool:

@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 
 NOTE_WIDTH = 100
 THIN_SPACE = "\u202f"  # groups thousands, and never breaks
+FORMULA_SIGNS = tuple("-=+@\t\r")
+NEGATIVE_NUMBER = re.compile(r"-[\d.,]+(e-?\d+)?( ± [\d.,]+(e-?\d+)?)?")
 
 
 @dataclass(frozen=True)
@@ -88,11 +90,8 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def _as_data(cell: object) -> object:
     """A leading quote keeps a spreadsheet from running text as a formula."""
-    return (
-        f"'{cell}"
-        if isinstance(cell, str) and re.match(r"(?!-[\d.,]+(e-?\d+)?( ± [\d.,]+(e-?\d+)?)?$)[-=+@\t\r]", cell)
-        else cell
-    )
+    is_formula = isinstance(cell, str) and cell.startswith(FORMULA_SIGNS) and not NEGATIVE_NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell
 
 
 def as_typed(cell: str) -> str:

@@ -38,7 +38,7 @@ def _tables(finding: Finding) -> Iterator[Table]:
     labels, choices = Account(**finding.figure_data).candidates, choices_of(finding)
     interval = " to ".join(significant(end, 4) for end in _interval(finding)) or "none"
     rows = [
-        [label, short(finding.get(method, "mean")), interval * (method == "nested")]
+        [label, short(finding.get(method, "mean")), interval if method == "nested" else ""]
         for method, label in SCORES.items()
         if method in finding.summary
     ]

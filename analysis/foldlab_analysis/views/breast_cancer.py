@@ -57,7 +57,9 @@ def _overall(result: Result) -> str:
             before, after = (quoted(parts[part], method, "mean") for part in (raw, scaled))
             name = "the radial SVC with C = 1" if method == "rbf-1" else METHODS[method]
             sentences.append(prose_of([f"Scaling takes the accuracy of {name} from ", before, " to ", after, "."]))
-    return joined(*sentences, *(map(_answer, parts.values()) if len(sentences) == 1 else ()))
+    if len(sentences) == 1:  # no part has its scaled twin
+        sentences += map(_answer, parts.values())
+    return joined(*sentences)
 
 
 def _on_the_post(result: Result) -> str:
@@ -88,7 +90,7 @@ def _plots(result: Result, quoted: Finding) -> Iterator[Plot]:
         name = "scaled inside the folds" if part.startswith("scaled") else "unscaled, our rerun"
         if part == "exact-grid" or (part == "nested" and finding.most_replicates() > 1):  # a single run was SVC's
             name = "unscaled, solved exactly"
-        series.setdefault(name, {}).update({method: own["mean"] for method, own in finding.summary.items()})
+        series.setdefault(name, {}).update({method: finding.summary[method]["mean"] for method in finding.summary})
     caption = (
         "The post feeds raw features to its models; see how far scaling them moves each score. SVC is a support "
         "vector classifier, with a linear or a radial (RBF) kernel. "
@@ -101,10 +103,9 @@ def _plots(result: Result, quoted: Finding) -> Iterator[Plot]:
 
 def _draw(figure: Figure, series: dict[str, dict[str, Estimate]]) -> None:
     axes = figure.subplots()
-    methods = [method for method in METHODS if any(method in own for own in series.values())]
-    draw_dots(
-        axes, [METHODS[one] for one in methods], {name: list(map(own.get, methods)) for name, own in series.items()}
-    )
+    methods = [method for method in METHODS if any(method in scores for scores in series.values())]
+    dots = {name: [scores.get(method) for method in methods] for name, scores in series.items()}
+    draw_dots(axes, [METHODS[method] for method in methods], dots)
     axes.set_xlabel("Cross-validated accuracy (SVC: support vector classifier)")
     axes.set_title("Data: Wolberg, Mangasarian, Street and Street (1993)", loc="right", fontsize="small")
     legend_below(figure, axes)

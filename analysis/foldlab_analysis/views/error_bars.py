@@ -124,8 +124,8 @@ def _draw_coverage(figure: Figure, finding: Finding) -> None:
     axes = figure.subplots()
     widths = []
     for style, (method, label) in zip(LINES[: len(METHODS)], METHODS.items(), strict=True):
-        if own := finding.summary.get(method):
-            width, coverage = own["width"], own["coverage"]
+        if measures := finding.summary.get(method):
+            width, coverage = measures["width"], measures["coverage"]
             axes.errorbar(
                 width.value, coverage.value, 2 * coverage.mcse, 2 * width.mcse, fmt="none", color=GREY, zorder=1
             )

@@ -34,14 +34,16 @@ def _simulated(setting: Any) -> str:
 
 
 def _answer(finding: Finding) -> str:
-    own = finding.summary["exact"]
+    expected = finding.summary["exact"]
     errors = "the expected error is <exact train> on the training points and <exact new> on new ones"
     cause = ""
-    if above(own["variance"], own["bias2"]):
+    if above(expected["variance"], expected["bias2"]):
         cause = "Variance, <exact variance>, outweighs the squared bias here, so more rows would help most."
-    elif above(own["bias2"], own["variance"]):
+    elif above(expected["bias2"], expected["variance"]):
         cause = "The squared bias, <exact bias2>, outweighs the variance here, and more rows would not remove it."
-    return says(finding, claim(above(own["new"], own["train"]), "The training error flatters the fit", errors), cause)
+    return says(
+        finding, claim(above(expected["new"], expected["train"]), "The training error flatters the fit", errors), cause
+    )
 
 
 TERMS = {

@@ -18,7 +18,7 @@ MOST_QUOTED = 6  # methods
 def view(result: Result) -> View:
     summary = next(iter(result.findings.values())).summary
     methods = {method: method for method in summary}
-    measures = {measure: measure for own in summary.values() for measure in own}
+    measures = {measure: measure for method in summary for measure in summary[method]}
     charts = [
         Chart(measure, lines_of({name: name for name in methods if measure in summary[name]}, measure))
         for measure in result.study.headline
@@ -34,8 +34,8 @@ def _simulated(setting: Any) -> str:
 
 def _answer(finding: Finding) -> str:
     sentences = []
-    for method, own in list(finding.summary.items())[:MOST_QUOTED]:
-        shown = [measure for measure in finding.setting.headline if measure in own] or list(own)[:1]
+    for method, measures in list(finding.summary.items())[:MOST_QUOTED]:
+        shown = [measure for measure in finding.setting.headline if measure in measures] or list(measures)[:1]
         numbers = [part for measure in shown for part in (", ", f"{measure} ", quoted(finding, method, measure))]
         sentences.append(prose_of([f"{method}: ", *numbers[1:], "."]))
     return joined(*sentences)

@@ -18,15 +18,15 @@ def _simulated(setting: Any) -> str:
 
 
 def _answer(finding: Finding) -> str:
-    own, level = finding.summary["kfold"], exact(dict(finding.setting)["level"])
+    kfold, level = finding.summary["kfold"], exact(dict(finding.setting)["level"])
     spread = "the spread is <kfold spread>"
-    if helps := above(own["spread_removed"], ZERO):
+    if helps := above(kfold["spread_removed"], ZERO):
         spread += ", which is <kfold spread_removed> less than without them"
     bar = f"the naive bar averages <kfold naive_se>, and its {100 * level.value:g}% interval covers <kfold coverage>"
     return says(
         finding,
         claim(helps, "Repeats remove some noise", spread),
-        claim(above(level, own["coverage"]), "An error bar over all the scores claims too much", bar),
+        claim(above(level, kfold["coverage"]), "An error bar over all the scores claims too much", bar),
         against_baseline(finding),
     )
 
