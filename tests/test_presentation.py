@@ -101,3 +101,8 @@ def test_a_figure_is_the_same_file_each_time(suffix):
     alone, last = (render(Order(plot, formats)).files[suffix] for formats in ([suffix], ["png", "pdf", "svg", suffix]))
     assert alone == last
     assert b"Date" not in alone
+
+
+def test_a_legend_has_only_what_was_labelled():
+    (legend,) = figures(run("risk-estimates", replicates=20))["errors"].legends
+    assert [text.get_text() for text in legend.get_texts()] == ["no error", "mean error (bias)"]

@@ -129,7 +129,7 @@ def legend_below(figure: Figure, *axes: Axes) -> None:
     for panel in axes:
         # matplotlib's own search would skip a user's label that starts with an underscore.
         for mark in (*panel.get_children(), *panel.containers):
-            if isinstance(mark, MARKS) and not UNLABELLED.fullmatch(label := str(mark.get_label())):
+            if isinstance(mark, MARKS) and not UNLABELLED.fullmatch(label := str(mark.get_label() or "")):
                 entries[label] = mark
     most_columns = max(1, int(characters_across(figure) / (max(map(len, entries)) + 8)))
     rows = math.ceil(len(entries) / most_columns)
