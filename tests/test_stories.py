@@ -85,3 +85,8 @@ def test_an_audit_of_one_candidate_claims_no_tuning():
 def test_two_replicates_do_not_prove_a_false_lesson():
     answers = [tell(run("nested-cv", max_k=1, replicates=2, seed=seed, jobs=1)).answer for seed in range(30)]
     assert [answer for answer in answers if "flatters" in answer] == []
+
+
+def test_a_validation_curve_of_unequal_classes_gives_the_baseline():
+    result = run("validation-curve", model="knn", population="gaussians", balance=0.1, n=60, replicates=2)
+    assert tell(result).answer.endswith("largest class gives 0.1.")

@@ -33,7 +33,7 @@ from foldlab_analysis.output.tables import Table
 from foldlab_analysis.views.layout import Chart, Columns, Glimpse, Story, Topic, View, lines_of
 from foldlab_analysis.views.phrases import dataset_and_model, folds_in_words
 from foldlab_analysis.views.sentences import ZERO, above, capital, claim
-from foldlab_analysis.views.words import Words, words_for
+from foldlab_analysis.views.words import Words, baseline_of, words_for
 
 CHOICES = {"best": "best score", "one-se": "simplest within one standard error"}
 TRUTH: dict[str, Any] = {"color": INK, "marker": "^", "linestyle": (0, (6, 1.5, 1, 1.5))}
@@ -65,7 +65,8 @@ def _answer(finding: Finding) -> str:
         f"the true {score} averages <best true_risk> for the best score's choice and <one-se true_risk> for the "
         "one-standard-error rule's, against <ideal true_risk> for the best candidate",
     )
-    return joined(prose_of([found, wins, " of the datasets."]), says(finding, price))
+    guess = "Always guessing the largest class gives <baseline mean>." if baseline_of(finding) else ""
+    return joined(prose_of([found, wins, " of the datasets."]), says(finding, price, guess))
 
 
 STORY = Story(
