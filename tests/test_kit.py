@@ -143,6 +143,10 @@ def test_a_list_of_counts_must_fit_the_sweep(cli, counts, cause):
         (Path("run/empty-fold/figure_data.json").unlink, "figure_data.json"),
         (Path("run/manifest.json").unlink, "manifest.json"),
         (
+            lambda: Path("run/manifest.json").write_text(read("run/manifest.json").replace('"parts"', '"x"')),
+            "manifest.json",
+        ),
+        (
             lambda: (path := Path("run/manifest.json")).write_text(
                 json.dumps(json.loads(path.read_text()) | {"unfinished": {}})
             ),

@@ -6,15 +6,9 @@ from urllib.parse import unquote
 
 import pytest
 
-from helpers import module, program, read, variables_of
+from helpers import read, variables_of
 
 PHONE, DESK = {"width": 360, "height": 740}, {"width": 1280, "height": 720}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with module("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium", "chromium-browser"))
 
 
 @pytest.fixture

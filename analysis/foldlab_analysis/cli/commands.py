@@ -17,8 +17,9 @@ from foldlab.engine.workers import start_workers
 from foldlab.errors import InputError, RunError
 from foldlab.studies import STUDIES
 from foldlab_analysis.cli.arguments import Address, parse
-from foldlab_analysis.cli.job import Job, kit_place, make_job
+from foldlab_analysis.cli.job import Job, make_job
 from foldlab_analysis.output.folder import FIGURES, LOCK, publish
+from foldlab_analysis.output.places import kit_place
 lazy from foldlab.replay import SCRIPT_SEED, replay
 lazy from foldlab_analysis.kit.export import kit_files
 lazy from foldlab_analysis.kit.style_file import read_style

@@ -1,7 +1,5 @@
 """A command line, checked and turned into work and a place for its output."""
 
-import hashlib
-import os
 import re
 import shlex
 from dataclasses import dataclass
@@ -11,19 +9,17 @@ from typing import Any
 from foldlab.engine.plan import Effort, Options, Request, plan, with_counts
 from foldlab.engine.reference import quick_request, reference_requests
 from foldlab.engine.settings_file import read_config
-from foldlab.errors import InputError, flag, refusal
+from foldlab.errors import InputError, flag
 from foldlab.studies import STUDIES
 from foldlab.studies.bases.sampling import READING
-from foldlab_analysis.output.folder import BLOCKS, KIT_PAGE, check_writable
+from foldlab_analysis.output.folder import check_writable
+from foldlab_analysis.output.places import formats_of, place_of
 lazy from foldlab.auditing.from_file import request_from_file
 
-RESULTS, RUNS = Path("results"), Path("runs")
-FORMATS = ("svg", "pdf", "png")
 SCRIPT_STUDIES = ("test-error-bar", "empty-fold", "learning-curves")  # the exact part of the note's script
 UNRECORDED = ("jobs", "cluster", "out")  # they change no result
 UNSWEPT = ("data", "grid", *READING)  # their commas make no list
 PROGRAM = "foldlab"
-MAX_NAME = 80
 
 
 @dataclass(frozen=True)
@@ -86,13 +82,6 @@ def make_job(command: str, given: dict[str, Any]) -> Job:
     return job
 
 
-def kit_place(run: Path, out: str | None) -> tuple[Path, Path]:
-    """The kit's folder and that of its saved drawings."""
-    folder, blocks = place_of(out, ["kit", run.resolve().name], "")
-    check_writable(folder, [KIT_PAGE, "numbers.tex", "_variables.yml", "references.bib", "style.toml", "_quarto.yml"])
-    return folder, blocks
-
-
 def _words(command: str, options: dict[str, Any]) -> list[str]:
     """As they would be typed."""
     words = [command] if command else []
@@ -109,42 +98,6 @@ def _words(command: str, options: dict[str, Any]) -> list[str]:
 
 def _split(text: str) -> list[str]:
     return [item.strip() for item in text.split(",")]
-
-
-def formats_of(text: str) -> list[str]:
-    formats = list(dict.fromkeys(_split(text.lower())))
-    if not set(formats) <= set(FORMATS):
-        raise refusal("formats", text, f"it must be one or more of {','.join(FORMATS)}")
-    return formats
-
-
-def place_of(out: str | None, words: list[str], fingerprint: str) -> tuple[Path, Path]:
-    """The run's folder and that of its blocks. Without words, it is the reference run."""
-    if out is None:
-        return RUNS / _folder_name(words, fingerprint) if words else RESULTS, RUNS / BLOCKS
-    if not out:
-        raise refusal("out", out, "it must name a folder")
-    folder = Path(os.path.expanduser(out))
-    if not any(_holds_reference(place) for place in (folder.resolve(), *folder.resolve().parents)):
-        return folder, folder / BLOCKS
-    if words or not _holds_reference(folder.resolve()):
-        raise refusal("out", out, "only the unchanged reference run writes to results/; choose another folder")
-    return folder, RUNS / BLOCKS
-
-
-def _holds_reference(folder: Path) -> bool:
-    """This working folder's results/, or another checkout's."""
-    elsewhere = folder.name == RESULTS.name and (folder.parent / "run_all.py").exists()
-    return folder == RESULTS.resolve() or elsewhere
-
-
-def _folder_name(words: list[str], fingerprint: str) -> str:
-    """Such as nested-cv_n-60."""
-    name = "".join(f"_{word[2:]}" if word.startswith("--") else f"-{word}" for word in words)
-    name = re.sub(r"[^\w.-]+", "-", name).lstrip("_-")
-    if fingerprint or len(name) > MAX_NAME:
-        return f"{name[:MAX_NAME]}_{hashlib.sha256(f'{name}{fingerprint}'.encode()).hexdigest()[:8]}"
-    return name
 
 
 def _certain_files(job: Job) -> list[str]:

@@ -31,6 +31,8 @@ def charts_plot(name: str, title: str, view: View, finding: Finding) -> Plot:
                 level_name, level = chart.level(finding)
                 axes.axvline(level, zorder=1, **LEVEL)
                 axes.set_title(f"dotted: {level_name}", fontsize="small")
+            else:  # without zero in view, a trifling difference would fill the axis
+                axes.update_datalim([(0, 0)], updatey=False)
             axes.set_xlabel(textwrap.fill(chart.label, 28))
             axes.margins(x=0.2)
             axes.locator_params(axis="x", nbins=4)

@@ -11,13 +11,13 @@ from foldlab_analysis.kit.contents import KitFigure, KitTable, overview_tables, 
 from foldlab_analysis.kit.numbers import Numbers
 from foldlab_analysis.kit.page import Page
 from foldlab_analysis.kit.style_file import check_labels, style_toml
+from foldlab_analysis.output.places import FORMATS
 from foldlab_analysis.output.rounding import at_most
 from foldlab_analysis.output.saved import SavedRun
 from foldlab_analysis.output.study_plots import plots_of
 from foldlab_analysis.output.style import Style
 from foldlab_analysis.output.tables import csv_text
 
-FORMATS = ("svg", "pdf", "png")
 SIZES = ("print", "slide")
 FOR_EXCEL = "\ufeff"  # without a byte order mark, it reads ± as Â±
 QUARTO_PROJECT = (

@@ -143,7 +143,7 @@ class Visit:
 
     async def _slide(self, message: Message) -> None:
         if self._shown:
-            name = f"{self._shown[0].request.study.name}.{message.format}"
+            name = f"{self._shown[0].file_stem()}.{message.format}"
             content = await self._shared.pool.run(self._turn(), work.slide, *self._shown, message.format)
             await self._send(message, "slide", name=name, content=content)
 

@@ -21,6 +21,7 @@ from foldlab_analysis.drawing.plots import Plot
 from foldlab_analysis.drawing.rendering import Order, render
 from foldlab_analysis.live.controls import starting_values
 from foldlab_analysis.live.markup import TEMPLATES
+from foldlab_analysis.output.naming import departures
 from foldlab_analysis.output.one_dataset import OneDataset, quantiles_of
 from foldlab_analysis.output.rerun import command_of, typed_command
 from foldlab_analysis.output.story import tell
@@ -46,6 +47,9 @@ class Question(NamedTuple):
     command: str  # without a count
     values: dict[str, str]  # of all parameters, after defaults have given way
     ignored: dict[str, str]
+
+    def file_stem(self) -> str:
+        return "_".join([self.request.study.name, *departures(self.request.study, self.request.fixed)])
 
     def blocks(self, count: int) -> list[Block]:
         setting = self.request.settings[0]

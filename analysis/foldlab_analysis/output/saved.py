@@ -37,7 +37,12 @@ def load_run(folder: Path) -> SavedRun:
     manifest, files = read_verified(folder)
     if not manifest["parameters"]:
         raise InputError(f"{folder / MANIFEST} lists no study; give the folder of a run, such as results.")
-    results = {name: _result(name, manifest, files, folder) for name in manifest["parameters"]}
+    try:
+        results = {name: _result(name, manifest, files, folder) for name in manifest["parameters"]}
+    except (KeyError, TypeError) as error:
+        raise InputError(
+            f"{folder / MANIFEST} is not as foldlab wrote it ({error!r}); run its command again."
+        ) from None
     return SavedRun(manifest, results, _rows(files.get("claims.csv", b"")))
 
 

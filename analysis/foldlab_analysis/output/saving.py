@@ -6,9 +6,9 @@ from pathlib import Path
 
 from foldlab import Result
 from foldlab.errors import InputError, refusal
-from foldlab_analysis.cli.job import formats_of, place_of
 from foldlab_analysis.output.folder import BLOCKS, FIGURES, LOCK, check_writable, publish
 from foldlab_analysis.output.manifest import provenance
+from foldlab_analysis.output.places import formats_of, place_of
 from foldlab_analysis.output.report import Report
 
 TAKEN = ("readme", "claims", "replay", "manifest", "overview")  # by a run's or a kit's other files

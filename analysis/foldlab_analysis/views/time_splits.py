@@ -46,7 +46,7 @@ TERMS = {
 
 
 def _plots(finding: Finding) -> Iterator[Plot]:
-    yield charts_plot("estimates", "What each split reports", VIEW, finding)
+    yield charts_plot("estimates", "Each split's bias and spread", VIEW, finding)
     yield Plot(
         "folds",
         "Three ways to split a series",
