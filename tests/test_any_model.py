@@ -333,7 +333,7 @@ def test_a_default_that_follows_a_sweep_is_a_column_and_no_panel(cli):
     assert re.search(
         r"n +max_k +Method.*\n50 +31 +flat.*\n100 +39 +flat", cli("nested-cv --n 50,100 --replicates 9 --out run"), re.S
     )
-    assert len(list(Path(cli("export run").strip()).glob("figures/print/*.svg"))) == 1
+    assert len(list(Path(cli("export run").strip()).glob("figures/print/*by-*.svg"))) == 1
 
 
 @pytest.mark.parametrize(
@@ -391,7 +391,7 @@ def test_a_changed_setting_gets_about_a_second(study, given, counts):
 
 
 def test_a_shortened_run_says_how_to_get_more_digits(cli):
-    assert "For more digits, add --replicates" in " ".join(cli("time-splits --n 2000").split())
+    assert "For more digits, ask for more replicates" in " ".join(cli("time-splits --n 2000").split())
     assert "more digits" not in cli("time-splits --n 2000 --replicates 50")
 
 

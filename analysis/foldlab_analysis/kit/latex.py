@@ -36,7 +36,7 @@ def table(source: Table) -> str:
     top = [r"\toprule", header, r"\midrule"]
     if len(rows) > MANY_ROWS or max(lengths) > LONG_CELL:
         words = (max(map(len, one.split() or [""])) for one in source.header)
-        widths = [min(max(length, word), LONG_CELL // 2) + 2 for length, word in zip(lengths, words, strict=True)]
+        widths = [min(max(length, word), LONG_CELL // 2) + 4 for length, word in zip(lengths, words, strict=True)]
         columns = "".join(rf"p{{\dimexpr{0.99 * one / sum(widths):.3f}\linewidth-2\tabcolsep}}" for one in widths)
         body = [
             rf"\footnotesize\begin{{longtable}}{{{columns}}}",
