@@ -38,7 +38,7 @@ class FeatureSelection(TakesModel):
     name = "feature-selection"
     question = "What does cross-validation report when the features were chosen with the help of all rows?"
     default_replicates = 3600
-    sweep_replicates = 1900
+    sweep_replicates = 2000
     reference_sweeps = ({"real": [0, 20, 50]},)
 
     model: ModelName = "knn:n_neighbors=1"
