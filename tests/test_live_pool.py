@@ -84,7 +84,7 @@ def test_a_task_that_never_ends_is_stopped(monkeypatch):
 
 
 def test_compiling_goes_on_after_a_task_that_was_stopped():
-    pool = AsyncMock(Pool)
+    pool = AsyncMock(Pool, size=3)
     pool.run.side_effect = RunError("too much time")
     asyncio.run(_rehearse_all(pool))
-    assert pool.run.await_count > len(STUDIES)
+    assert pool.run.await_count > pool.size * len(STUDIES)

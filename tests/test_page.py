@@ -48,7 +48,8 @@ def test_the_page_fits_and_its_figures_load(page, size):
     page.set_viewport_size(size)
     open_everything(page)
     assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
-    assert set(each(page, "main img", "Boolean(one.naturalWidth && one.alt)")) == {True}
+    page.wait_for_function("[...document.images].every(image => image.naturalWidth)")
+    assert set(each(page, "main img", "Boolean(one.alt)")) == {True}
 
 
 def test_no_table_is_cut_off_on_a_desk(page):

@@ -51,7 +51,8 @@ class Pool:
     def __init__(self, cores: int, warm_up: Callable[[], None]) -> None:
         self._cores, self._warm_up = cores, warm_up
         self._workers: set[ProcessPoolExecutor] = set()
-        self._idle = [self._new_worker() for _ in range(cores + 1)]
+        self.size = cores + 1
+        self._idle = [self._new_worker() for _ in range(self.size)]  # they take turns
         self._waiting: list[Task] = []
         self._running: dict[Task, asyncio.Task[None]] = {}
 
@@ -74,7 +75,7 @@ class Pool:
         for task in list(self._waiting):
             if self._idle and self._may_start(task.turn):
                 self._waiting.remove(task)
-                self._running[task] = asyncio.create_task(self._carry_out(task, self._idle.pop()))
+                self._running[task] = asyncio.create_task(self._carry_out(task, self._idle.pop(0)))
 
     def _may_start(self, turn: Turn) -> bool:
         if turn.urgency > Urgency.AWAITED and len(self._running) >= self._cores:

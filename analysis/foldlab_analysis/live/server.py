@@ -6,6 +6,7 @@ import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from itertools import product
 from urllib.parse import urlsplit
 
 import uvicorn
@@ -18,6 +19,7 @@ from starlette.websockets import WebSocket
 from foldlab.errors import InputError, RunError
 from foldlab.models.registry import MODELS
 from foldlab.studies import STUDIES
+from foldlab.studies.bases.fields import POPULATIONS
 from foldlab_analysis.live import work
 from foldlab_analysis.live.controls import controls_of
 from foldlab_analysis.live.markup import TEMPLATES
@@ -85,9 +87,10 @@ async def _welcome(socket: WebSocket) -> None:
 
 
 async def _rehearse_all(pool: Pool) -> None:
-    """While nobody needs the workers, they compile the kernels of each study and each model."""
+    """While nobody needs the workers, each loads what the studies, models and populations need."""
     models = [{"model": name} for name, model in MODELS.items() if model.kernel]
-    for typed in ({}, *models):
-        for study in STUDIES.values():
+    populations = [{"population": name} for name in POPULATIONS]
+    for typed, study in product([{}, *models, *populations], STUDIES.values()):
+        for _ in range(pool.size):
             with suppress(InputError, RunError):
                 await pool.run(Turn(Urgency.REHEARSING, 0, 0), work.rehearse, study, typed)

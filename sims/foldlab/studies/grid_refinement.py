@@ -75,7 +75,11 @@ class GridRefinement(Simulation):
         first_round = SIDE[self.model] ** DIMENSIONS[self.model] * folds * (folds + 1) // 2
         later_rounds = (self.rounds - 1) * (3 ** DIMENSIONS[self.model] - 1) * (folds**2 + folds + 1)
         fits = first_round + later_rounds + 2 * self.rounds * (folds + 1)
-        return 1e-9 * experiment.learner.nanoseconds(Work(fits, fits * self.n // folds, experiment.fresh_size))
+        # With more features than rows, a weak lasso converges slowly.
+        slowness = 4 if self.model == "elastic-net" and self.d > experiment.learner.task.fewest_rows else 1
+        return (
+            1e-9 * slowness * experiment.learner.nanoseconds(Work(fits, fits * self.n // folds, experiment.fresh_size))
+        )
 
     def suits_threads(self) -> bool:
         return isinstance(self._experiment().learner, Kernel)

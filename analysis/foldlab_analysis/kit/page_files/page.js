@@ -63,6 +63,15 @@ addEventListener("beforeprint", () => {
 });
 addEventListener("afterprint", () => { for (const details of openedForPrint) details.open = false; });
 
+// Reading all figures at once would hold the page up for a second, so they follow one by one.
+async function loadFigures() {
+  for (const image of all("main img")) {
+    await new Promise(resolve => setTimeout(resolve, 20));
+    image.loading = "eager";
+  }
+}
+addEventListener("load", loadFigures);
+
 function refresh() {
   filterClaims();
   all(".explorer").forEach(showSetting);
