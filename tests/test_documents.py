@@ -106,3 +106,5 @@ def test_the_notebook_runs():
     shown = [kind for cell in notebook.cells for output in cell.get("outputs", ()) for kind in output.get("data", ())]
     assert "image/png" in shown
     assert "text/html" in shown
+    remarks = [output.get("text", "") for cell in notebook.cells for output in cell.get("outputs", ())]
+    assert any("0%|" in text for text in remarks)

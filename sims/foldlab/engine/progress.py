@@ -23,7 +23,8 @@ class Progress:
         self._weights = {block: block.size if self._owes_estimate else guesses[block] or 0 for block in missing}
         self._total, self._done, self._start = sum(self._weights.values()), 0.0, time.monotonic()
         self._shown = shown and bool(missing)
-        self._has_bar = self._shown and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+        in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+        self._has_bar = self._shown and (sys.stderr.isatty() or in_notebook)
         if self._shown:
             print(self._plan(wanted, min(cores, len(missing))), file=sys.stderr, flush=True)
         layout = "{percentage:3.0f}%|{bar}| {elapsed}, {remaining} left{postfix}"
